@@ -1,0 +1,45 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { messageOf } from '../text/phrases.ts';
+import { printableLines } from '../text/printable.ts';
+import { addCheckCommand } from './check.ts';
+import { addExplainCommand } from './explain.ts';
+import { addFixCommand } from './fix.ts';
+import { addScanCommand } from './scan.ts';
+import { addServeCommand } from './serve.ts';
+import { addSnapshotCommand } from './snapshot.ts';
+import { EXIT } from './usage-error.ts';
+
+const EXAMPLES = `
+Examples:
+  toerail check manifests/ --target-version 1.32
+  helm template my-chart | toerail fix -
+  toerail scan
+  toerail explain pod-security
+
+Exit status: 0 nothing denied, 1 something denied, 2 wrong call or unreadable input.`;
+
+/** Returns the exit status. A command that denies something sets `process.exitCode`; one that fails throws. */
+export async function run(argv: readonly string[]): Promise<number> {
+  const program = new Command('toerail')
+    .description('Stops changes that a Kubernetes cluster accepts now and that fail later, silently.')
+    .version(manifest.version)
+    .addHelpText('after', EXAMPLES)
+    .exitOverride();
+  addServeCommand(program);
+  addCheckCommand(program);
+  addFixCommand(program);
+  addScanCommand(program);
+  addSnapshotCommand(program);
+  addExplainCommand(program);
+
+  try {
+    await program.parseAsync(argv);
+    return Number(process.exitCode ?? EXIT.clean);
+  } catch (error) {
+    // Commander has printed its own message, or the help that was asked for.
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.clean : EXIT.badCall;
+    process.stderr.write(`toerail: ${printableLines(messageOf(error))}\n`);
+    return EXIT.badCall;
+  }
+}

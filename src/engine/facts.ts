@@ -1,0 +1,56 @@
+import type { Fact, Need } from '../facts/fact.ts';
+import { type Access, type FactSource, Unknown } from '../facts/source.ts';
+import type { KubeObject } from '../kube/object.ts';
+
+/** A rule's view of the cluster during one run. An unknown fact is thrown, so it cannot pass for absent. */
+export class Facts {
+  /** What the source offered to find out. */
+  readonly lookUps: (() => Promise<void>)[] = [];
+  wasRead = false;
+  sawAbsence = false;
+
+  constructor(
+    private readonly source: FactSource,
+    private readonly needs: readonly Need[],
+  ) {}
+
+  get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined {
+    this.#checkDeclared(fact.id);
+    const object = this.#known(this.source.get(fact, name, fact.namespaced ? namespace : undefined));
+    this.sawAbsence ||= object === undefined;
+    return object;
+  }
+
+  /** Without a namespace, the objects of every namespace. The same array comes back while nothing changes. */
+  list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] {
+    this.#checkDeclared(fact.id);
+    return this.#known(this.source.list(fact, fact.namespaced ? namespace : undefined));
+  }
+
+  can(access: Access): boolean {
+    this.#checkDeclared('access');
+    return this.#known(this.source.can(access));
+  }
+
+  /** Hands back an Unknown instead of stopping at it. Look-ups asked for this way run in parallel. */
+  attempt<T>(read: () => T): T | Unknown {
+    try {
+      return read();
+    } catch (thrown) {
+      if (thrown instanceof Unknown) return thrown;
+      throw thrown;
+    }
+  }
+
+  #checkDeclared(id: string): void {
+    for (const need of this.needs) if (need.id === id) return;
+    throw new Error(`the fact "${id}" is not among the rule's needs`);
+  }
+
+  #known<T>(answer: T | Unknown): T {
+    this.wasRead = true;
+    if (!(answer instanceof Unknown)) return answer;
+    if (answer.lookUp) this.lookUps.push(answer.lookUp);
+    throw answer;
+  }
+}

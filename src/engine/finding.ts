@@ -1,0 +1,62 @@
+import type { PathSegments } from '../kube/field-path.ts';
+import type { ObjectReference } from './subject.ts';
+
+export const ACTIONS = ['deny', 'warn', 'audit', 'off'] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export function milder<A extends Action>(first: A, second: A): A {
+  return ACTIONS.indexOf(first) > ACTIONS.indexOf(second) ? first : second;
+}
+
+/** Sets a field, making any maps and lists that lead to it. An index one past a list's end appends. */
+export interface Edit {
+  path: PathSegments;
+  value: unknown;
+}
+
+/** What a rule reports. The policy decides what comes of it. */
+export interface Fault {
+  /** As `formatPath` writes it. */
+  path: string;
+  /** One sentence on what will go wrong. */
+  message: string;
+  /** What to do, ready to paste. It may have several lines; the first must make sense alone. */
+  fix: string;
+  /** What `toerail fix` changes. */
+  edits?: readonly Edit[];
+  /** The mutating webhook makes the edits too. */
+  mutates?: boolean;
+  /** The rule cannot be sure, or a denial would do harm: never more than a warning. */
+  warnOnly?: boolean;
+  /** Recognises the same fault in the old object of an UPDATE. Default: the path and the message. */
+  identity?: string;
+  /** Answers the ratchet's question directly, for a fault that rerunning the rule cannot date. */
+  preexisting?: boolean;
+}
+
+export interface Finding extends Pick<Fault, 'path' | 'message' | 'fix' | 'edits' | 'mutates'> {
+  rule: string;
+  action: Exclude<Action, 'off'>;
+  object: ObjectReference;
+  /** Why the action is not the one that the policy gives, or what became of an exception. */
+  note?: string;
+  /** The exception that covers it. */
+  exception?: { reason: string; expires?: string };
+  helpUrl?: string;
+}
+
+export interface Undecided {
+  rule: string;
+  object: ObjectReference;
+  reason: string;
+}
+
+export interface Outcome {
+  findings: Finding[];
+  undecided: Undecided[];
+}
+
+/** The message with its note, as every output shows it. */
+export function fullMessage({ message, note }: Finding): string {
+  return note === undefined ? message : `${message} (${note})`;
+}

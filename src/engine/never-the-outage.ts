@@ -1,0 +1,64 @@
+// What Toerail leaves alone whatever its policy says, because refusing it would break the cluster.
+import { isDeepStrictEqual } from 'node:util';
+import { controllerOf, isRecord, type KubeObject } from '../kube/object.ts';
+import { isWorkload } from '../kube/workload.ts';
+import type { Subject } from './subject.ts';
+
+// Not every account in kube-system: Argo CD and other deployment tools keep theirs there too.
+const KUBERNETES_ITSELF = new RegExp(
+  '^system:(apiserver|kube-controller-manager|kube-scheduler|node:.+|serviceaccount:kube-system:(' +
+    [
+      '(namespace|deployment|replicaset|replication|statefulset|daemon-set|job|cronjob|node|service)-controller',
+      '(ttl-after-finished|endpoint|endpointslice|endpointslicemirroring|disruption|certificate)-controller',
+      '(attachdetach|resource-claim|ephemeral-volume|clusterrole-aggregation|service-cidrs)-controller',
+      '(generic|pod)-garbage-collector',
+      'horizontal-pod-autoscaler',
+      'persistent-volume-binder',
+    ].join('|') +
+    '))$',
+);
+
+function isKubernetesItself({ request }: Subject): boolean {
+  return request !== undefined && KUBERNETES_ITSELF.test(request.user);
+}
+
+/** Whether the subject goes unjudged. */
+export function isLeftAlone(subject: Subject): boolean {
+  const { object, oldObject, request } = subject;
+  if (request?.subresource || request?.user === 'system:apiserver') return true;
+  if (object.metadata.deletionTimestamp) return true;
+  if (subject.operation !== 'CREATE' && isKubernetesItself(subject)) return true;
+  return oldObject !== undefined && onlyWindsDown(object, oldObject);
+}
+
+/** Whether a controller, not a person, is its author. A person's own ownerReferences do not count. */
+export function isMadeByController(subject: Subject): boolean {
+  if (isKubernetesItself(subject)) return true;
+  return controllerOf(subject.object) !== undefined && (subject.request?.user.startsWith('system:') ?? true);
+}
+
+export function isMadeByWorkload(subject: Subject): boolean {
+  const controller = controllerOf(subject.object);
+  return controller !== undefined && isWorkload(controller) && isMadeByController(subject);
+}
+
+/** An update that changes status, drops a finalizer, scales down or suspends, and asks for nothing else. */
+function onlyWindsDown(object: KubeObject, old: KubeObject): boolean {
+  const spec = isRecord(object.spec) ? object.spec : {};
+  const oldSpec = isRecord(old.spec) ? old.spec : {};
+  const windsDown =
+    (object.metadata.finalizers?.length ?? 0) < (old.metadata.finalizers?.length ?? 0) ||
+    Number(spec.replicas) < Number(oldSpec.replicas) ||
+    Number(spec.parallelism) < Number(oldSpec.parallelism) ||
+    (spec.suspend === true && oldSpec.suspend !== true) ||
+    !isDeepStrictEqual(object.status, old.status);
+  return windsDown && !(Number(spec.replicas) > Number(oldSpec.replicas)) && sameIntent(object, old);
+}
+
+function sameIntent(object: KubeObject, old: KubeObject): boolean {
+  const intent = ({ metadata, status, spec, ...content }: KubeObject): unknown => {
+    const { replicas, parallelism, suspend, ...restOfSpec } = isRecord(spec) ? spec : {};
+    return [content, restOfSpec, metadata.labels];
+  };
+  return isDeepStrictEqual(intent(object), intent(old));
+}

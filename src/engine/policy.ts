@@ -1,0 +1,76 @@
+import type { Labels } from '../kube/object.ts';
+import type { Release } from '../kube/release.ts';
+import type { LabelSelector } from '../kube/selector.ts';
+import type { Action } from './finding.ts';
+import { DEFAULT_OPERATIONS, type Rule } from './rule.ts';
+import type { Operation, Subject } from './subject.ts';
+
+/** Another action in the namespaces that meet all of its conditions. */
+export interface Override {
+  action: Action;
+  namespaces?: readonly string[];
+  namespaceSelector?: LabelSelector;
+}
+
+/** Covers the findings that meet all of its conditions. Names are globs. */
+export interface Exception {
+  reason: string;
+  /** The last day on which it holds, in UTC: `2027-03-31`. */
+  expires?: string;
+  namespaces?: readonly string[];
+  kinds?: readonly string[];
+  names?: readonly string[];
+  labels?: Labels;
+  users?: readonly string[];
+  groups?: readonly string[];
+}
+
+export interface ConfiguredRule {
+  rule: Rule;
+  action: Action;
+  /** The last one that matches wins. */
+  overrides: readonly Override[];
+  exceptions: readonly Exception[];
+  ratchet: boolean;
+  denyPods: boolean;
+  helpUrl?: string;
+  options: unknown;
+}
+
+export function isEnabled({ action, overrides }: ConfiguredRule): boolean {
+  return action !== 'off' || overrides.some((override) => override.action !== 'off');
+}
+
+/** Every policy document, merged over the defaults. */
+export class Policy {
+  readonly #byTarget = new Map<string, ConfiguredRule[]>();
+  readonly #forOtherKinds = new Map<Operation, ConfiguredRule[]>();
+
+  constructor(
+    readonly rules: readonly ConfiguredRule[],
+    /** Globs of the user names under which Argo CD applies objects. */
+    readonly argocdUsers: readonly string[],
+    readonly targetVersion?: Release,
+  ) {
+    const enabled = rules.filter(isEnabled);
+    for (const operation of ['CREATE', 'UPDATE', 'DELETE'] as const) {
+      const general = enabled.filter(({ rule }) => rule.everyKind?.includes(operation));
+      this.#forOtherKinds.set(operation, general);
+      for (const configured of enabled) {
+        for (const { group, kind, operations = DEFAULT_OPERATIONS } of configured.rule.targets) {
+          if (!operations.includes(operation)) continue;
+          const key = `${operation} ${kind}.${group}`;
+          const listed = this.#byTarget.get(key) ?? general;
+          if (!listed.includes(configured)) this.#byTarget.set(key, [...listed, configured]);
+        }
+      }
+    }
+  }
+
+  rulesFor({ operation, group, kind }: Subject): readonly ConfiguredRule[] {
+    return this.#byTarget.get(`${operation} ${kind}.${group}`) ?? this.#forOtherKinds.get(operation) ?? [];
+  }
+
+  readonly optionsOf = <Options>(rule: Rule<Options>): Options =>
+    this.rules.find((configured) => configured.rule.id === rule.id)?.options as Options;
+}

@@ -1,0 +1,89 @@
+import type * as z from 'zod';
+import type { Need } from '../facts/fact.ts';
+import type { ObjectSet } from '../facts/object-set.ts';
+import type { Unknown } from '../facts/source.ts';
+import type { KubeObject, ResourceType } from '../kube/object.ts';
+import type { Release } from '../kube/release.ts';
+import type { Facts } from './facts.ts';
+import type { Action, Fault } from './finding.ts';
+import type { Operation, Subject } from './subject.ts';
+
+/** A kind that a rule judges. The chart's webhook rules are generated from these. */
+export interface Target extends ResourceType {
+  /** Default: CREATE and UPDATE. Files and scans count as CREATE. */
+  operations?: readonly Operation[];
+  /** Only these versions need to reach the webhook (`matchPolicy: Exact`). Default: all. */
+  versions?: readonly string[];
+  /** Which webhooks must be called. Default: `validating`. With `none`, only files and scans are judged. */
+  webhook?: 'validating' | 'both' | 'none';
+  /** CEL that is false for requests the rule would ignore, so that newer API servers need not send them. */
+  matchCondition?: string;
+}
+
+export const DEFAULT_OPERATIONS: readonly Operation[] = ['CREATE', 'UPDATE'];
+
+export interface Versions {
+  cluster?: Release;
+  target: Release;
+  /** Someone asked for this target, by a flag or in the policy. */
+  targetIsExplicit: boolean;
+}
+
+export interface Context<Options = unknown, T extends KubeObject = KubeObject> {
+  subject: Subject<T>;
+  /** `subject.object` */
+  object: T;
+  options: Options;
+  /** The cluster, with the batch laid over it. */
+  facts: Facts;
+  /** The objects applied, or deleted, together with this one. Empty for a single admission request. */
+  batch: ObjectSet;
+  versions: Versions;
+  /** Argo CD deploys this object. A hint: it may add findings, never excuse one. */
+  argocd: boolean;
+  /** The release gate has already judged what Helm writes. */
+  releaseGate: boolean;
+  /** Milliseconds since the epoch. */
+  now: number;
+  optionsOf<Other>(this: void, rule: Rule<Other>): Other;
+}
+
+/** Manifests that `explain` and the rule reference show, and that a test runs. */
+export interface Examples {
+  failing: string;
+  passing: string;
+  /** All that the cluster holds. */
+  cluster?: string;
+  clusterVersion?: string;
+  operation?: 'CREATE' | 'DELETE';
+  argocd?: boolean;
+}
+
+export interface Rule<Options = unknown, T extends KubeObject = KubeObject> {
+  id: string;
+  defaultAction: Action;
+  /** One line, for lists of rules. */
+  summary: string;
+  /** What goes wrong without the rule, and what it leaves alone. Markdown. */
+  explanation: string;
+  examples?: Examples;
+  targets: readonly Target[];
+  /** Judges these operations on every kind that arrives, not only on its targets. */
+  everyKind?: readonly Operation[];
+  /** Says nothing of the ReplicaSets, Jobs and Pods that a workload makes: it has judged the workload. */
+  oncePerWorkload?: boolean;
+  /** Every field has a default and a description. Build it from `option-types.ts`. */
+  options?: z.ZodObject & z.ZodType<Options>;
+  /** Asking for anything else is an error. */
+  needs: readonly Need[];
+  /**
+   * Pure and synchronous, and may run more than once. It stops, undecided, at a fact that is unknown;
+   * what it yielded until then stands. To go on instead, yield the Unknown from `facts.attempt`.
+   */
+  check(context: Context<Options, T>): Iterable<Fault | Unknown>;
+}
+
+/** Infers the types of the options and the object from the declaration. */
+export function defineRule<Options, T extends KubeObject>(rule: Rule<Options, T>): Rule<Options, T> {
+  return rule;
+}

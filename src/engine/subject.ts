@@ -1,0 +1,74 @@
+import { groupOf, type KubeObject } from '../kube/object.ts';
+import { isClusterScoped } from '../kube/scope.ts';
+
+export type Operation = 'CREATE' | 'UPDATE' | 'DELETE';
+
+/** Where a subject came from. `release` is an object inside a Helm release at admission. */
+export type Door = 'admission' | 'release' | 'check' | 'fix' | 'scan';
+
+/** What only an admission request knows. Of these, only the user is authenticated. */
+export interface Request {
+  user: string;
+  groups: readonly string[];
+  fieldManager?: string;
+  subresource?: string;
+  dryRun: boolean;
+}
+
+/** One object, and what is being done to it. */
+export interface Subject<T extends KubeObject = KubeObject> {
+  door: Door;
+  operation: Operation;
+  /** For a DELETE, the object that is being deleted. */
+  object: T;
+  /** For an UPDATE. */
+  oldObject?: T;
+  /** The version that its author wrote, from which the API server may have converted `object`. */
+  apiVersion: string;
+  group: string;
+  kind: string;
+  /** The name, or else the `generateName` prefix. */
+  name: string;
+  /** Undefined for a cluster-scoped object. */
+  namespace?: string;
+  request?: Request;
+}
+
+export interface ObjectReference {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+}
+
+/** Gives an object from a file the namespace that it would land in, or none if it is cluster-scoped. */
+export function placed<T extends KubeObject>(object: T, defaultNamespace: string): T {
+  const written = object.metadata.namespace;
+  const clusterScoped = isClusterScoped(groupOf(object.apiVersion), object.kind);
+  const namespace = clusterScoped ? undefined : written || defaultNamespace;
+  return namespace === written ? object : { ...object, metadata: { ...object.metadata, namespace } };
+}
+
+/** A subject for an object whose namespace is settled: one that a cluster holds, or that was `placed`. */
+export function subjectOf(object: KubeObject, door: Door, operation: Operation = 'CREATE'): Subject {
+  const { apiVersion, kind, metadata } = object;
+  return {
+    door,
+    operation,
+    object,
+    apiVersion,
+    group: groupOf(apiVersion),
+    kind,
+    name: metadata.name || metadata.generateName || '',
+    namespace: metadata.namespace,
+  };
+}
+
+export function referenceTo({ apiVersion, kind, namespace, name }: Subject): ObjectReference {
+  return { apiVersion, kind, namespace, name };
+}
+
+/** The namespace whose policy applies: a Namespace counts as being in itself. */
+export function policyNamespaceOf(subject: Subject): string | undefined {
+  return subject.kind === 'Namespace' && subject.group === '' ? subject.name : subject.namespace;
+}

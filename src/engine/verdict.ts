@@ -1,0 +1,101 @@
+import { namespaces } from '../facts/namespaces.ts';
+import type { FactSource } from '../facts/source.ts';
+import { NO_OBJECTS } from '../facts/object-set.ts';
+import { printableLine, printableLines, truncate } from '../text/printable.ts';
+import { applyException, exceptionFor } from './exceptions.ts';
+import { Facts } from './facts.ts';
+import type { Fault, Finding } from './finding.ts';
+import { isMadeByController } from './never-the-outage.ts';
+import { actionFor } from './overrides.ts';
+import type { ConfiguredRule } from './policy.ts';
+import { preexistingFaults } from './ratchet.ts';
+import type { Context } from './rule.ts';
+import { runRule } from './run-rule.ts';
+import type { Setting } from './setting.ts';
+import { referenceTo, type Subject } from './subject.ts';
+
+const LONGEST = { path: 500, message: 2000, fix: 8000 };
+
+/** What one rule makes of one subject, given what the source knows so far. */
+export interface Verdict {
+  findings: Finding[];
+  undecided?: string;
+  facts: Facts;
+}
+
+export interface Case {
+  subject: Subject;
+  setting: Setting;
+  argocd: boolean;
+}
+
+export function verdictOf(
+  configured: ConfiguredRule,
+  { subject, setting, argocd }: Case,
+  source: FactSource,
+): Verdict {
+  const { rule, overrides } = configured;
+  const facts = new Facts(source, overrides.length > 0 ? [...rule.needs, namespaces] : rule.needs);
+  const context: Context = {
+    subject,
+    object: subject.object,
+    options: configured.options,
+    facts,
+    batch: setting.batch ?? NO_OBJECTS,
+    versions: setting.versions,
+    argocd,
+    releaseGate: setting.releaseGate ?? false,
+    now: setting.now,
+    optionsOf: setting.policy.optionsOf,
+  };
+  const run = runRule(rule, context);
+  if (run.faults.length === 0 && !run.unknown) return { findings: [], facts };
+
+  const { action, unknown } = actionFor(configured, subject, facts);
+  if (action === 'off') return { findings: [], undecided: unknown?.reason, facts };
+
+  const exception = exceptionFor(configured.exceptions, subject);
+  const isPreexisting = preexistingFaults(rule, context);
+  const findings = run.faults.map((fault) => {
+    const finding = findingOf(fault, configured, subject, action);
+    if (action === 'deny' && fault.warnOnly) finding.action = 'warn';
+    if (finding.action === 'deny') {
+      finding.note = reasonNotToDeny(configured, subject, () => isPreexisting(fault));
+      if (finding.note) finding.action = 'warn';
+    }
+    return exception ? applyException(finding, exception, setting.now) : finding;
+  });
+  return { findings, undecided: (run.unknown ?? unknown)?.reason, facts };
+}
+
+function reasonNotToDeny(
+  { denyPods, ratchet }: ConfiguredRule,
+  subject: Subject,
+  isPreexisting: () => boolean,
+): string | undefined {
+  const isDeniablePod = denyPods && subject.kind === 'Pod';
+  if (subject.operation !== 'DELETE' && !isDeniablePod && isMadeByController(subject)) {
+    return 'only a warning, as a controller made this object';
+  }
+  return ratchet && isPreexisting() ? 'only a warning, as the object already had this fault' : undefined;
+}
+
+/** Faults quote users' text, so this is the one place that makes it safe to print. */
+function findingOf(
+  fault: Fault,
+  configured: ConfiguredRule,
+  subject: Subject,
+  action: Finding['action'],
+): Finding {
+  return {
+    rule: configured.rule.id,
+    action,
+    object: referenceTo(subject),
+    path: printableLine(truncate(fault.path, LONGEST.path)),
+    message: printableLine(truncate(fault.message, LONGEST.message)),
+    fix: printableLines(truncate(fault.fix, LONGEST.fix)),
+    edits: fault.edits,
+    mutates: fault.mutates,
+    helpUrl: configured.helpUrl,
+  };
+}

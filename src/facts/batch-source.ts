@@ -1,0 +1,54 @@
+import type { KubeObject } from '../kube/object.ts';
+import type { Fact } from './fact.ts';
+import type { ObjectSet } from './object-set.ts';
+import { rbacAllows, roleGrants, clusterRoles, roles } from './rbac.ts';
+import { SnapshotSource } from './snapshot-source.ts';
+import { type Access, type FactSource, Unknown } from './source.ts';
+
+/** The cluster as it will be once the batch under review is applied. */
+export class BatchSource implements FactSource {
+  readonly #mergedLists = new Map<string, { base: readonly KubeObject[]; merged: readonly KubeObject[] }>();
+
+  constructor(
+    private readonly batch: ObjectSet,
+    private readonly base: FactSource,
+  ) {}
+
+  get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined | Unknown {
+    return this.batch.projected(fact).get(name, namespace) ?? this.base.get(fact, name, namespace);
+  }
+
+  list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] | Unknown {
+    const base = this.base.list(fact, namespace);
+    const table = this.batch.projected(fact);
+    const added = table.list(namespace);
+    if (base instanceof Unknown || added.length === 0) return base;
+
+    const key = `${fact.key} ${namespace}`;
+    const earlier = this.#mergedLists.get(key);
+    if (earlier?.base === base) return earlier.merged as readonly T[];
+    const kept = base.filter(({ metadata }) => !table.get(metadata.name ?? '', metadata.namespace));
+    const merged = [...kept, ...added];
+    this.#mergedLists.set(key, { base, merged });
+    return merged;
+  }
+
+  can(access: Access): boolean | Unknown {
+    const byNewBindings = rbacAllows(access, { bindings: new SnapshotSource(this.batch), roles: this });
+    if (byNewBindings === true) return true;
+    const already = this.base.can(access);
+    if (already !== false) return already;
+    // A role of the batch can take effect through a binding that the cluster already holds.
+    const newRoles = [
+      ...this.batch.projected(clusterRoles).list(),
+      ...this.batch.projected(roles).list(access.namespace),
+    ];
+    return newRoles.some((role) => roleGrants(role, access))
+      ? rbacAllows(access, { bindings: this, roles: this })
+      : byNewBindings;
+  }
+
+  uncached(): FactSource {
+    return this.base.uncached ? new BatchSource(this.batch, this.base.uncached()) : this;
+  }
+}

@@ -1,0 +1,70 @@
+import type { KubeObject } from '../kube/object.ts';
+import { defineFact, identity } from './fact.ts';
+
+interface ClientConfig {
+  service?: { namespace: string; name: string };
+}
+
+export type Crd = KubeObject<
+  {
+    group: string;
+    scope?: string;
+    names: { kind: string; plural: string };
+    versions?: {
+      name: string;
+      served?: boolean;
+      storage?: boolean;
+      deprecated?: boolean;
+      deprecationWarning?: string;
+    }[];
+    conversion?: { strategy?: string; webhook?: { clientConfig?: ClientConfig } };
+  },
+  { storedVersions?: string[] }
+>;
+
+export const crds = defineFact<Crd>({
+  id: 'crds',
+  group: 'apiextensions.k8s.io',
+  versions: ['v1'],
+  kind: 'CustomResourceDefinition',
+  resource: 'customresourcedefinitions',
+  namespaced: false,
+  source: 'watch',
+  slowToList: true,
+  project: (crd) => {
+    const { spec, status } = crd;
+    const service = spec?.conversion?.webhook?.clientConfig?.service;
+    return {
+      ...identity(crd, { deletionTimestamp: crd.metadata.deletionTimestamp }),
+      spec: spec && {
+        group: spec.group,
+        scope: spec.scope,
+        names: { kind: spec.names?.kind, plural: spec.names?.plural },
+        versions: spec.versions?.map(({ name, served, storage, deprecated, deprecationWarning }) => ({
+          name,
+          served,
+          storage,
+          deprecated,
+          deprecationWarning,
+        })),
+        conversion: service && {
+          strategy: spec.conversion?.strategy,
+          webhook: { clientConfig: { service } },
+        },
+      },
+      status: status && { storedVersions: status.storedVersions },
+    };
+  },
+});
+
+const indexes = new WeakMap<readonly Crd[], Map<string, Crd>>();
+
+/** Finds the CRD of a kind in `facts.list(crds)` without walking the list each time. */
+export function crdOfKind(all: readonly Crd[], group: string, kind: string): Crd | undefined {
+  let index = indexes.get(all);
+  if (!index) {
+    index = new Map(all.map((crd) => [`${crd.spec?.names.kind}.${crd.spec?.group}`, crd]));
+    indexes.set(all, index);
+  }
+  return index.get(`${kind}.${group}`);
+}

@@ -1,0 +1,96 @@
+import type { KubeObject, Labels, Metadata, ResourceType } from '../kube/object.ts';
+
+/** One rule of a Role. */
+export interface Grant {
+  group: string;
+  resource: string;
+  verbs: readonly string[];
+  resourceNames?: readonly string[];
+  /** Needed only in Toerail's own namespace. */
+  ownNamespace?: boolean;
+}
+
+/** Something that a rule declares it will ask, with the RBAC that asking takes. */
+export interface Need {
+  id: string;
+  grants: readonly Grant[];
+}
+
+interface FactDeclaration<T extends KubeObject> extends ResourceType {
+  id: string;
+  /** The API versions to read, best first. If none is served, there are no such objects. */
+  versions: readonly string[];
+  namespaced: boolean;
+  /** `watch` keeps every projection in memory; `lookup` asks the API server when a rule needs one. */
+  source: 'watch' | 'lookup';
+  /** How long the server may reuse a look-up. Default: not at all. */
+  cacheSeconds?: number;
+  /** Any few objects will do: the server reads its own namespace's, and commands read one page. */
+  sample?: boolean;
+  /** Narrows the fact to objects with these labels; `true` takes any value. */
+  labels?: Readonly<Record<string, string | true>>;
+  /** Narrows the fact, and its grant, to objects of this name. */
+  name?: string;
+  /** The projection needs only `metadata`, so the API server sends no more. */
+  metadataOnly?: boolean;
+  /** Too large to list while a request waits: a denial confirms the objects it `get`s, not the list. */
+  slowToList?: boolean;
+  /** Replaces the grants that follow from `source`. */
+  grants?: readonly Grant[];
+  /**
+   * Cuts an object down to what rules read. The result is still a manifest, holds no secret and
+   * projects to itself, because it is also what `snapshot` writes.
+   */
+  project(this: void, object: T): T;
+}
+
+/** A kind of object that rules may know about. */
+export interface Fact<T extends KubeObject = KubeObject> extends FactDeclaration<T>, Need {
+  grants: readonly Grant[];
+  /** Tells apart the facts that one declaration makes at run time, such as the objects of each CRD. */
+  key: string;
+}
+
+export function defineFact<T extends KubeObject>(declaration: FactDeclaration<T>): Fact<T> {
+  const { id, group, resource, source, name, sample } = declaration;
+  const verbs = source === 'watch' ? ['get', 'list', 'watch'] : ['get', 'list'];
+  return {
+    ...declaration,
+    key: `${id}/${resource}.${group}`,
+    grants: declaration.grants ?? [
+      {
+        group,
+        resource,
+        verbs,
+        ...(name && { resourceNames: [name] }),
+        ...(sample && { ownNamespace: true }),
+      },
+    ],
+  };
+}
+
+export function isFact(need: Need): need is Fact {
+  return 'project' in need;
+}
+
+/** Whether an object of the fact's kind falls within its name and labels. */
+export function covers(fact: Fact, { metadata }: KubeObject): boolean {
+  if (fact.name !== undefined && metadata.name !== fact.name) return false;
+  return Object.entries(fact.labels ?? {}).every(([key, wanted]) =>
+    wanted === true ? metadata.labels?.[key] !== undefined : metadata.labels?.[key] === wanted,
+  );
+}
+
+/** The start of every projection: what names the object, and any further metadata worth keeping. */
+export function identity(
+  { apiVersion, kind, metadata }: KubeObject,
+  more?: Metadata,
+): KubeObject<never, never> {
+  return { apiVersion, kind, metadata: { name: metadata.name, namespace: metadata.namespace, ...more } };
+}
+
+/** The labels or annotations that a projection keeps. Others may be large or hold anything. */
+export function keepKeys(entries: Labels | undefined, wanted: RegExp): Labels | undefined {
+  const kept = Object.entries(entries ?? {}).filter(([key]) => wanted.test(key));
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}

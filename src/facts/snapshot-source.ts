@@ -1,0 +1,31 @@
+import type { KubeObject } from '../kube/object.ts';
+import type { Fact } from './fact.ts';
+import type { ObjectSet } from './object-set.ts';
+import { rbacAllows } from './rbac.ts';
+import { type Access, type FactSource, Unknown } from './source.ts';
+
+/** A whole cluster in a file: what it lacks is absent, except what could not be read when it was taken. */
+export class SnapshotSource implements FactSource {
+  constructor(
+    private readonly objects: ObjectSet,
+    /** Reasons, by the fact's `key` or, for all that a declaration makes, its `id`. */
+    private readonly unreadable: ReadonlyMap<string, string> = new Map(),
+  ) {}
+
+  get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined | Unknown {
+    return this.objects.projected(fact).get(name, namespace) ?? this.#gap(fact);
+  }
+
+  list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] | Unknown {
+    return this.#gap(fact) ?? this.objects.projected(fact).list(namespace);
+  }
+
+  can(access: Access): boolean | Unknown {
+    return rbacAllows(access, { bindings: this, roles: this });
+  }
+
+  #gap(fact: Fact): Unknown | undefined {
+    const reason = this.unreadable.get(fact.key) ?? this.unreadable.get(fact.id);
+    return reason === undefined ? undefined : new Unknown(`the snapshot lacks ${fact.resource}: ${reason}`);
+  }
+}

@@ -1,0 +1,40 @@
+import type { KubeObject } from '../kube/object.ts';
+import type { Fact } from './fact.ts';
+
+/** A fact that is neither known nor known to be absent. Not an Error: it is ordinary, and needs no stack. */
+export class Unknown {
+  constructor(
+    /** Why, and if possible what would decide it. */
+    readonly reason: string,
+    /** Set while the source can still find out. Never rejects; afterwards the same question has an answer. */
+    readonly lookUp?: () => Promise<void>,
+  ) {}
+}
+
+/** The question of a SubjectAccessReview. */
+export interface Access {
+  user: string;
+  groups: readonly string[];
+  verb: string;
+  group: string;
+  resource: string;
+  name?: string;
+  namespace?: string;
+}
+
+/** The live cluster, a snapshot, or a batch laid over either. */
+export interface FactSource {
+  get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined | Unknown;
+  /** Without a namespace, the objects of every namespace. The same array comes back while nothing changes. */
+  list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] | Unknown;
+  can(access: Access): boolean | Unknown;
+  /** The same source without its caches, if it has any. */
+  uncached?(): FactSource;
+}
+
+export function unknownSource(reason: string): FactSource {
+  const unknown = new Unknown(reason);
+  return { get: () => unknown, list: () => unknown, can: () => unknown };
+}
+
+export const OFFLINE: FactSource = unknownSource('nothing is known of the cluster');

@@ -1,0 +1,15 @@
+/** A Kubernetes release, as its minor number: 25 is 1.25. */
+export type Release = number;
+
+/** The newest release that the API table describes. */
+export const NEWEST_KNOWN_RELEASE: Release = 36;
+
+/** Reads `1.29`, `v1.29.4`, `1.29+` and vendor forms such as `v1.29.4-eks-1a2b`. */
+export function parseRelease(text: string): Release | undefined {
+  const minor = /^v?1\.(\d{1,3})(?:\.(?:\d+|x))?(?:[-+].*)?$/i.exec(text.trim())?.[1];
+  return minor === undefined ? undefined : Number(minor);
+}
+
+export function formatRelease(release: Release): string {
+  return `1.${release}`;
+}

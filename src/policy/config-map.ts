@@ -1,0 +1,29 @@
+import type { KubeObject } from '../kube/object.ts';
+import { parsePolicy, type PolicyDocument } from './document.ts';
+import { PolicyError } from './problems.ts';
+
+export const POLICY_LABEL = 'toerail/policy';
+export const POLICY_KEY = 'policy.yaml';
+
+export interface ConfigMap extends KubeObject {
+  data?: Record<string, string>;
+}
+
+export function isPolicyConfigMap({ apiVersion, kind, metadata }: KubeObject): boolean {
+  return apiVersion === 'v1' && kind === 'ConfigMap' && metadata.labels?.[POLICY_LABEL] === 'true';
+}
+
+/** Throws a PolicyError. `firstLine` is the line of its file on which the policy's text begins. */
+export async function parsePolicyConfigMap(configMap: ConfigMap, firstLine = 1): Promise<PolicyDocument> {
+  const source = configMap.metadata.name ?? '';
+  const text = configMap.data?.[POLICY_KEY];
+  if (typeof text === 'string') return parsePolicy(text, source, firstLine);
+  const found = Object.keys(configMap.data ?? {}).map((key) => `"${key}"`);
+  const message = `the policy must be text under the key "${POLICY_KEY}"; found ${found.join(', ') || 'no key'}`;
+  throw new PolicyError(source, [{ line: firstLine, path: [], message }]);
+}
+
+/** The order in which ConfigMaps merge: by code point, so that it is the same in every locale. */
+export function inNameOrder(documents: Iterable<PolicyDocument>): PolicyDocument[] {
+  return [...documents].sort((a, b) => Number(a.source > b.source) - Number(a.source < b.source));
+}

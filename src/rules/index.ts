@@ -1,0 +1,18 @@
+import type { Rule } from '../engine/rule.ts';
+import { API_RULES } from './apis/index.ts';
+import { ARGOCD_RULES } from './argocd/index.ts';
+import { OPERATOR_RULES } from './operators/index.ts';
+import { POD_RULES } from './pods/index.ts';
+import { ROUTE_RULES } from './routes/index.ts';
+import { SIDECAR_RULES } from './sidecars/index.ts';
+import { TEARDOWN_RULES } from './teardown/index.ts';
+
+export const RULES: readonly Rule[] = [
+  ...API_RULES,
+  ...ROUTE_RULES,
+  ...ARGOCD_RULES,
+  ...POD_RULES,
+  ...SIDECAR_RULES,
+  ...TEARDOWN_RULES,
+  ...OPERATOR_RULES,
+];

@@ -1,0 +1,81 @@
+import yaml from 'js-yaml';
+import { review } from '../../src/engine/review.ts';
+import { versionsFor, withBatch } from '../../src/engine/setting.ts';
+import { type Door, type Operation, placed, type Request, subjectOf } from '../../src/engine/subject.ts';
+import { ObjectSet } from '../../src/facts/object-set.ts';
+import { SnapshotSource } from '../../src/facts/snapshot-source.ts';
+import { OFFLINE } from '../../src/facts/source.ts';
+import { parseRelease } from '../../src/kube/release.ts';
+import { parsePolicy } from '../../src/policy/document.ts';
+import { mergePolicies } from '../../src/policy/merge.ts';
+
+/** YAML text, an object, or a list of either. */
+export type Manifests = string | object | Manifests[];
+
+export interface Scene {
+  /** Keeps only this rule's findings. */
+  rule?: string;
+  /** All that the cluster holds. Left out, the cluster is unknown. */
+  cluster?: Manifests;
+  policy?: string | object;
+  clusterVersion?: string;
+  targetVersion?: string;
+  operation?: Operation;
+  /** Makes it an UPDATE at admission. */
+  old?: Manifests;
+  /** Makes it an admission request. */
+  request?: Partial<Request>;
+  door?: Door;
+  argocd?: boolean;
+  releaseGate?: boolean;
+  now?: string;
+}
+
+export function objectsOf(manifests: Manifests): any[] {
+  if (Array.isArray(manifests)) return manifests.flatMap(objectsOf);
+  if (typeof manifests !== 'string') return [manifests];
+  return yaml.loadAll(manifests, null, { json: true, schema: yaml.CORE_SCHEMA }).filter(Boolean);
+}
+
+const inDefault = (manifests: Manifests) => objectsOf(manifests).map((object) => placed(object, 'default'));
+
+export async function policyOf(policy: string | object = '') {
+  return mergePolicies([
+    await parsePolicy(typeof policy === 'string' ? policy : JSON.stringify(policy), 'test'),
+  ]);
+}
+
+/** Runs the real engine on some manifests, as one batch. */
+export async function judge(manifests: Manifests, scene: Scene = {}) {
+  const door = scene.door ?? (scene.request || scene.old ? 'admission' : 'check');
+  const subjects = inDefault(manifests).map((object) => ({
+    ...subjectOf(object, door, scene.old ? 'UPDATE' : scene.operation),
+    oldObject: scene.old ? inDefault(scene.old)[0] : undefined,
+    request:
+      door === 'admission' ? { user: 'admin', groups: [], dryRun: false, ...scene.request } : undefined,
+  }));
+  const policy = await policyOf(scene.policy);
+  const alone = {
+    policy,
+    source:
+      scene.cluster === undefined ? OFFLINE : new SnapshotSource(new ObjectSet(inDefault(scene.cluster))),
+    versions: versionsFor(
+      policy,
+      parseRelease(scene.clusterVersion ?? ''),
+      parseRelease(scene.targetVersion ?? ''),
+    ),
+    now: Date.parse(scene.now ?? '2027-01-01T00:00:00Z'),
+    argocd: scene.argocd,
+    releaseGate: scene.releaseGate,
+  };
+  const setting = door === 'admission' ? alone : withBatch(alone, subjects);
+  const outcomes = await Promise.all(subjects.map((subject) => review(subject, setting)));
+  const wanted = ({ rule }) => scene.rule === undefined || rule === scene.rule;
+  return {
+    findings: outcomes.flatMap(({ findings }) => findings).filter(wanted),
+    undecided: outcomes.flatMap(({ undecided }) => undecided).filter(wanted),
+  };
+}
+
+/** What `judge` gives for a near miss. A rule that throws is undecided, so compare with the whole of it. */
+export const SILENT = { findings: [], undecided: [] };
