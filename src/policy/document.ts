@@ -28,12 +28,10 @@ export async function parsePolicy(text: string, source: string, firstLine = 1): 
   if (mistakes.length === 0) return { source, settings };
 
   const positions = parsePositions(text, POLICY_YAML);
-  const problems = mistakes
-    .slice(0, MOST_PROBLEMS)
-    .map((mistake) => ({
-      ...mistake,
-      line: firstLine - 1 + lineAt(text, offsetOf(positions, mistake.path)),
-    }));
+  const problems = mistakes.slice(0, MOST_PROBLEMS).map((mistake) => ({
+    ...mistake,
+    line: firstLine - 1 + lineAt(text, offsetOf(positions, mistake.path)),
+  }));
   throw new PolicyError(
     source,
     problems.sort((a, b) => a.line - b.line),

@@ -1,0 +1,22 @@
+import { parseRelease, type Release } from '../kube/release.ts';
+import { ApiClient } from './client.ts';
+import type { ClusterChoice } from './credentials.ts';
+
+/** Loads credentials and sends nothing yet. */
+export async function connect(choice: ClusterChoice): Promise<ApiClient> {
+  const { loadCredentials } = await import('./credentials.ts');
+  return new ApiClient(await loadCredentials(choice), () => loadCredentials(choice));
+}
+
+export async function readClusterVersion(client: ApiClient, signal?: AbortSignal): Promise<Release> {
+  const version = await client.request<{ gitVersion?: string; minor?: string; emulationMinor?: string }>(
+    'GET',
+    '/version',
+    { signal },
+  );
+  // A server that emulates an older release serves that release's APIs.
+  const release =
+    parseRelease(`1.${version.emulationMinor || version.minor}`) ?? parseRelease(version.gitVersion ?? '');
+  if (release === undefined) throw new Error(`the API server's version is unreadable: ${version.gitVersion}`);
+  return release;
+}

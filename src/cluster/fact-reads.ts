@@ -1,0 +1,102 @@
+import { covers, type Fact } from '../facts/fact.ts';
+import { type Access, Unknown } from '../facts/source.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { messageOf } from '../text/phrases.ts';
+import { type ApiClient, hasStatus } from './client.ts';
+import { type Collection, getObject, listPages } from './resources.ts';
+
+export interface Listing<T> {
+  objects: T[];
+  /** Where a watch carries on. Missing if the cluster does not serve the resource. */
+  from?: { collection: Collection; resourceVersion: string };
+}
+
+function collectionOf(fact: Fact, version: string, namespace?: string): Collection {
+  const { group, kind, resource, metadataOnly, labels = {} } = fact;
+  return {
+    group,
+    kind,
+    resource,
+    version,
+    namespace,
+    metadataOnly,
+    labelSelector: Object.entries(labels)
+      .map(([key, value]) => (value === true ? key : `${key}=${value}`))
+      .join(','),
+    fieldSelector: fact.name && `metadata.name=${fact.name}`,
+    // A page of CRDs, with their schemas, is otherwise tens of megabytes.
+    pageSize: fact.slowToList && !metadataOnly ? 10 : undefined,
+  };
+}
+
+/** The projections of a fact's objects, read from the first of its versions that the cluster serves. */
+export async function listFact<T extends KubeObject>(
+  client: ApiClient,
+  fact: Fact<T>,
+  namespace?: string,
+  signal?: AbortSignal,
+): Promise<Listing<T>> {
+  for (const version of fact.versions) {
+    const collection = collectionOf(fact, version, namespace);
+    const listing: Listing<T> = { objects: [] };
+    try {
+      for await (const { items, resourceVersion } of listPages<T>(client, collection, signal)) {
+        listing.objects.push(...items.map(fact.project));
+        listing.from = { collection, resourceVersion };
+        if (fact.sample) break;
+      }
+      return listing;
+    } catch (error) {
+      if (!hasStatus(error, 404)) throw error;
+    }
+  }
+  return { objects: [] };
+}
+
+export async function getFact<T extends KubeObject>(
+  client: ApiClient,
+  fact: Fact<T>,
+  name: string,
+  namespace?: string,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
+  for (const version of fact.versions) {
+    const object = await getObject<T>(client, collectionOf(fact, version, namespace), name, signal);
+    if (object) return covers(fact, object) ? fact.project(object) : undefined;
+  }
+  return undefined;
+}
+
+export async function reviewAccess(
+  client: ApiClient,
+  access: Access,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const { user, groups, ...resourceAttributes } = access;
+  const review = await client.request<{ status?: { allowed?: boolean } }>(
+    'POST',
+    '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    {
+      body: {
+        apiVersion: 'authorization.k8s.io/v1',
+        kind: 'SubjectAccessReview',
+        spec: { user, groups, resourceAttributes },
+      },
+      signal,
+    },
+  );
+  return review.status?.allowed === true;
+}
+
+export function nameOfResource({ group, resource }: Pick<Fact, 'group' | 'resource'>): string {
+  return group === '' ? resource : `${resource}.${group}`;
+}
+
+/** Names the missing grant, if that is the cause. */
+export function unknownBecause(error: unknown, verb: string, resource: string): Unknown {
+  return new Unknown(
+    hasStatus(error, 403)
+      ? `RBAC does not allow "${verb}" on ${resource}`
+      : `${resource} could not be read: ${messageOf(error)}`,
+  );
+}
