@@ -1,0 +1,71 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import yaml from 'js-yaml';
+import { eventually } from '../eventually.ts';
+import { sharedPath } from '../shared.ts';
+import { clientsFor } from './clients.ts';
+import { type ClusterOptions, startControlPlane } from './control-plane.ts';
+import { type KubernetesVersion, needsTools, toolPath } from './tools.ts';
+import { Workspace } from './workspace.ts';
+
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+
+/** Options for a tap test that starts these control planes. Default: 1.24 and 1.34. */
+export function needsCluster(...versions: KubernetesVersion[]) {
+  const wanted = versions.length > 0 ? versions : (['1.24', '1.34'] as const);
+  return needsTools(...wanted.map((version) => `kubernetes-${version}` as const), 'helm-3', 'helm-4');
+}
+
+function crdsOf(source: string | object): any[] {
+  if (typeof source !== 'string') return [source].flat();
+  if (source.includes('\n')) return yaml.loadAll(source, null, { schema: yaml.CORE_SCHEMA }).filter(Boolean);
+  const path = sharedPath('data', 'crds', source);
+  if (source.endsWith('.yaml')) return crdsOf(readFileSync(path, 'utf8'));
+  if (source.endsWith('.gz')) return crdsOf(gunzipSync(readFileSync(path)).toString());
+  const files = readdirSync(path).filter((file) => file.includes('.yaml'));
+  return files.flatMap((file) => crdsOf(`${source}/${file}`));
+}
+
+export async function startCluster(options: ClusterOptions = {}) {
+  const workspace = new Workspace();
+  const plane = await startControlPlane(workspace, options).catch(async (error) => {
+    await workspace.dispose();
+    throw error;
+  });
+  const cleanUps: (() => unknown)[] = [];
+
+  async function installCrd(crd: any) {
+    const created = await plane.request('POST', CRDS, crd);
+    if (created.status !== 201 && created.status !== 409) throw new Error(created.body.message);
+    const { group, versions, names } = crd.spec;
+    const { name: version } = versions.find(({ served }: any) => served);
+    await eventually(`${crd.metadata.name} to be served`, async () => {
+      const discovery = await plane.request('GET', `/apis/${group}/${version}`);
+      return discovery.body.resources?.some(({ name }: any) => name === names.plural);
+    });
+  }
+
+  return {
+    ...plane,
+    ...clientsFor({
+      kubeconfig: plane.kubeconfig,
+      home: workspace.folder,
+      kubectl: toolPath(`kubernetes-${plane.version}`, 'kubectl'),
+      helm: (major) => toolPath(`helm-${major}`),
+    }),
+    workspace,
+    /** Each source is a folder or file of ../shared/data/crds (`oci`), YAML text, or objects. */
+    async installCrds(...sources: (string | object)[]) {
+      await Promise.all(sources.flatMap(crdsOf).map(installCrd));
+    },
+    onStop(cleanUp: () => unknown) {
+      cleanUps.push(cleanUp);
+    },
+    async stop() {
+      for (const cleanUp of cleanUps.splice(0)) await cleanUp();
+      await workspace.dispose();
+    },
+  };
+}
+
+export type Cluster = Awaited<ReturnType<typeof startCluster>>;

@@ -1,0 +1,91 @@
+// Where the real programs that tests drive are found, and how the missing ones are installed.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, rmSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { ROOT, skipUnless } from '../shared.ts';
+
+const kubernetes = (version: string) => ({
+  packages: ['etcd', `kubernetes-server=${version}`, `kubernetes-client=${version}`],
+  programs: ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'],
+});
+
+/** Each is a conda-forge environment in `.tools/NAME`. */
+const TOOLS = {
+  'kubernetes-1.21': kubernetes('1.21'),
+  'kubernetes-1.24': kubernetes('1.24'),
+  'kubernetes-1.29': kubernetes('1.29'),
+  'kubernetes-1.34': kubernetes('1.34'),
+  'helm-3': { packages: ['kubernetes-helm=3.19'], programs: ['helm'] },
+  'helm-4': { packages: ['kubernetes-helm=4.2'], programs: ['helm'] },
+  kustomize: { packages: ['kustomize=5'], programs: ['kustomize'] },
+  prometheus: { packages: ['prometheus'], programs: ['promtool'] },
+  actionlint: { packages: ['actionlint'], programs: ['actionlint'] },
+  buildah: { packages: ['buildah'], programs: ['buildah'] },
+  conftest: { packages: ['conftest'], programs: ['conftest'] },
+  'node-24': { packages: ['nodejs=24'], programs: ['node'] },
+};
+
+export type Tool = keyof typeof TOOLS;
+export type KubernetesVersion = '1.21' | '1.24' | '1.29' | '1.34';
+
+export const isTool = (name: string): name is Tool => Object.hasOwn(TOOLS, name);
+
+const prefixOf = (tool: Tool) => join(ROOT, '.tools', tool);
+
+export function onPath(program: string) {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find((path) => existsSync(path));
+}
+
+let assetsTool: string | undefined;
+
+/** KUBEBUILDER_ASSETS holds one release of Kubernetes, so it stands in for that one only. */
+function assetsFor(tool: Tool) {
+  const folder = process.env.KUBEBUILDER_ASSETS;
+  if (!folder || !existsSync(join(folder, 'kube-apiserver'))) return [];
+  assetsTool ??= execFileSync(join(folder, 'kube-apiserver'), ['--version'], { encoding: 'utf8' }).replace(
+    /^Kubernetes v(\d+\.\d+).*/s,
+    'kubernetes-$1',
+  );
+  return assetsTool === tool ? [folder] : [];
+}
+
+export function findTool(tool: Tool, program = TOOLS[tool].programs[0]!) {
+  return [...assetsFor(tool), join(prefixOf(tool), 'bin')]
+    .map((folder) => join(folder, program))
+    .find((path) => existsSync(path));
+}
+
+export function toolPath(tool: Tool, program?: string) {
+  const path = findTool(tool, program);
+  if (!path) throw new Error(`${tool} is not installed: run "make tools TOOLS=${tool}"`);
+  return path;
+}
+
+export const hasTool = (tool: Tool) => TOOLS[tool].programs.every((program) => findTool(tool, program));
+
+/** Options for a tap test that drives these programs. */
+export function needsTools(...tools: Tool[]) {
+  const missing = tools.filter((tool) => !hasTool(tool));
+  return skipUnless(missing.length === 0, `${missing.join(', ')} could not be found or installed`);
+}
+
+/** Returns why the tool is still missing, or nothing if it is there. */
+export function installTool(tool: Tool) {
+  if (hasTool(tool)) return undefined;
+  const installer = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
+  if (!installer) return 'none of micromamba, mamba and conda is on the PATH';
+
+  const prefix = prefixOf(tool);
+  console.error(`Installing ${tool} from conda-forge into .tools/`);
+  // An interrupted install leaves a folder that the installer would refuse.
+  rmSync(prefix, { recursive: true, force: true });
+  const { stdout, stderr } = spawnSync(
+    installer,
+    ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...TOOLS[tool].packages],
+    { encoding: 'utf8' },
+  );
+  return hasTool(tool) ? undefined : `${installer} failed: ${(stderr || stdout).trim().slice(-400)}`;
+}
