@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { displayName, findFiles, readBytes, STDIN } from './files.ts';
+import { InputError } from './input-error.ts';
+import { Manifest, readEach } from './read.ts';
+import { decode, type SourceText } from './source-text.ts';
+
+/** A file with the wrong content can have thousands of bad documents. */
+const MOST_ERRORS_PER_FILE = 10;
+
+export interface InputFile {
+  /** As given or found: `-` for standard input. */
+  path: string;
+  bytes: Buffer;
+  source: SourceText;
+  manifests: Manifest[];
+}
+
+export interface Inputs {
+  /** Every file that was read. One that is also among the errors holds its readable documents. */
+  files: InputFile[];
+  errors: InputError[];
+  /** What lay in a folder and is no manifest. */
+  skipped: { file: string; reason: string }[];
+}
+
+/** With no path, reads standard input. `skipNamed` treats named files like those found in a folder. */
+export async function readInputs(paths: readonly string[], { skipNamed = false } = {}): Promise<Inputs> {
+  if (paths.length === 0 && process.stdin.isTTY) {
+    throw new Error('no input: name files or folders, or pipe manifests to standard input');
+  }
+  const inputs: Inputs = { files: [], errors: [], skipped: [] };
+  for (const found of findFiles(paths.length > 0 ? paths : [STDIN])) {
+    try {
+      if (found instanceof InputError) throw found;
+      const { file, errors } = await readFile(found.path);
+      const reason = found.inFolder || skipNamed ? reasonToSkip(file, errors) : undefined;
+      if (reason) {
+        inputs.skipped.push({ file: file.source.file, reason });
+      } else {
+        inputs.files.push(file);
+        inputs.errors.push(...errors);
+      }
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      inputs.errors.push(error);
+    }
+  }
+  return inputs;
+}
+
+async function readFile(path: string): Promise<{ file: InputFile; errors: InputError[] }> {
+  const bytes = await readBytes(path);
+  const file: InputFile = { path, bytes, source: decode(displayName(path), bytes), manifests: [] };
+  const errors: InputError[] = [];
+  for (const result of readEach(file.source)) {
+    if (result instanceof Manifest) file.manifests.push(result);
+    else if (errors.push(result) === MOST_ERRORS_PER_FILE || result.fault === 'template') break;
+  }
+  return { file, errors };
+}
+
+function reasonToSkip(
+  { path, source, manifests }: InputFile,
+  errors: readonly InputError[],
+): string | undefined {
+  if (
+    errors.some(({ fault }) => fault === 'template') ||
+    (source.text.includes('{{') && isInChartTemplates(path))
+  ) {
+    return 'an unrendered template';
+  }
+  const isForeign =
+    manifests.length === 0 && errors.length > 0 && errors.every(({ fault }) => fault === 'foreign');
+  return isForeign ? 'not a manifest' : undefined;
+}
+
+function isInChartTemplates(path: string): boolean {
+  for (let folder = dirname(resolve(path)); folder !== dirname(folder); folder = dirname(folder)) {
+    if (basename(folder) === 'templates' && existsSync(join(folder, '..', 'Chart.yaml'))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,80 @@
+// YAML as kubectl reads it, which is neither YAML 1.1 nor 1.2.
+import yaml from 'js-yaml';
+import { isRecord } from '../kube/object.ts';
+import { MOST_EXPANSION, MOST_NESTING } from './limits.ts';
+import { parsePositions, type YamlNode } from './yaml-positions.ts';
+
+const NULLS = new Set(['', '~', 'null', 'Null', 'NULL']);
+const BOOLEANS = new Map([
+  ...'y Y yes Yes YES true True TRUE on On ON'.split(' ').map((word) => [word, true] as const),
+  ...'n N no No NO false False FALSE off Off OFF'.split(' ').map((word) => [word, false] as const),
+]);
+const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
+
+/** `0644` is octal, `08` is 8 and `1_000` is 1000; `1:30`, dates and what overflows stay text. */
+function numberOf(text: string): number | undefined {
+  if (!/^[-+.\d]/.test(text)) return undefined;
+  const plain = text.startsWith('.') ? text : text.replaceAll('_', '');
+  const [, sign, whole] = /^([-+]?)(0o?[0-7]+|0x[\da-f]+|0b[01]+)$/i.exec(plain) ?? [];
+  const magnitude = Number(whole?.replace(/^0(?=\d)/, '0o'));
+  if (magnitude <= 2 ** 64) return sign === '-' ? -magnitude : magnitude;
+  return DECIMAL.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : undefined;
+}
+
+function scalar(name: string, read: (text: string) => unknown): yaml.Type {
+  return new yaml.Type(`tag:yaml.org,2002:${name}`, {
+    kind: 'scalar',
+    resolve: (text: string | null) => read(text ?? '') !== undefined,
+    construct: (text: string | null) => read(text ?? ''),
+  });
+}
+
+export const KUBECTL_YAML: yaml.LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
+  // Of two equal keys the last one wins.
+  json: true,
+  // The parser counts a level or two of its own; the exact limit is kept where values are tidied.
+  maxDepth: MOST_NESTING + 5,
+  maxTotalMergeKeys: MOST_EXPANSION / 10,
+  schema: yaml.FAILSAFE_SCHEMA.extend({
+    implicit: [
+      scalar('null', (text) => (text.length < 5 && NULLS.has(text) ? null : undefined)),
+      scalar('bool', (text) => (text.length < 6 ? BOOLEANS.get(text) : undefined)),
+      scalar('float', numberOf),
+      scalar('merge', (text) => (text === '<<' ? text : undefined)),
+    ],
+    explicit: [
+      scalar('int', numberOf),
+      scalar('binary', (text) => Buffer.from(text, 'base64').toString()),
+      // Any other tag is ignored.
+      ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new yaml.Type('', { kind, multi: true })),
+    ],
+  }),
+};
+
+/** Parses one document. Throws a YAMLException. */
+export function parseYaml(text: string): unknown {
+  if (!/<<[ \t]*:/.test(text)) return yaml.load(text, KUBECTL_YAML);
+  const root = parsePositions(text, KUBECTL_YAML);
+  if (root) mergeInOrder(root, text);
+  return root?.value;
+}
+
+/** In YAML a map's own keys beat merged ones. For kubectl the later one wins: `{b: 2, <<: {b: 1}}` is 1. */
+function mergeInOrder({ kind, value, children }: YamlNode, text: string): void {
+  for (const child of children) mergeInOrder(child, text);
+  const isMergeKey = (key: YamlNode): boolean => key.value === '<<' && text[key.start] === '<';
+  if (kind !== 'mapping' || !isRecord(value) || !children.some(isMergeKey)) return;
+
+  children.forEach((key, index) => {
+    const field = children[index + 1];
+    if (index % 2 === 1 || !field) return;
+    const entries = isMergeKey(key)
+      ? [field.value]
+          .flat()
+          .filter(isRecord)
+          .reverse()
+          .flatMap(Object.entries<unknown>)
+      : [[String(key.value), field.value] as const];
+    for (const [name, child] of entries) if (Object.hasOwn(value, name)) value[name] = child;
+  });
+}
