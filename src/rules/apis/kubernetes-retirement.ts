@@ -1,0 +1,69 @@
+import type { Versions } from '../../engine/rule.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { formatRelease, NEWEST_KNOWN_RELEASE, type Release } from '../../kube/release.ts';
+import { bestVersionOf, isOnByDefault, isServedAt, type KubernetesApi } from './kubernetes-apis.ts';
+import { adviceWithoutSuccessor, changesBetween } from './migrations.ts';
+import type { Retirement } from './retirement.ts';
+
+export function kubernetesRetirement(
+  api: KubernetesApi,
+  object: KubeObject,
+  versions: Versions,
+): Retirement | undefined {
+  const { deprecated = Infinity, removed } = api;
+  if (removed === undefined || versions.target < Math.min(deprecated, removed)) return undefined;
+  const name = `${api.apiVersion} ${api.kind}`;
+  const remedy = remedyFor(api, object, versions);
+  if (versions.target >= removed) {
+    return { stage: 'removed', message: `${name} ${describeRemoval(removed, versions)}`, ...remedy };
+  }
+  const dates = `is deprecated from Kubernetes ${formatRelease(deprecated)} and ${removedIn(removed)}`;
+  return { stage: 'deprecated', message: `${name} ${dates}, where applying it will fail`, ...remedy };
+}
+
+/** A date past the table's newest release is Kubernetes' declared plan, not yet a fact. */
+function removedIn(release: Release, product = ''): string {
+  const verb = release > NEWEST_KNOWN_RELEASE ? 'is due to be removed' : 'is removed';
+  return `${verb} in ${product}${formatRelease(release)}`;
+}
+
+function describeRemoval(removed: Release, { cluster, target }: Versions): string {
+  if (cluster !== undefined && cluster >= removed) {
+    return `was removed in Kubernetes ${formatRelease(removed)}, so applying it to this cluster (${formatRelease(cluster)}) fails`;
+  }
+  const removal = removedIn(removed, 'Kubernetes ');
+  return removed === target
+    ? `${removal}, the upgrade target, where applying it will fail`
+    : `${removal}, so applying it will fail on the target, ${formatRelease(target)}`;
+}
+
+function remedyFor(
+  api: KubernetesApi,
+  object: KubeObject,
+  { cluster, target, targetIsExplicit }: Versions,
+): Pick<Retirement, 'fix' | 'edits' | 'hasNoWayOut'> {
+  const outlivesIt = (other?: KubernetesApi): KubernetesApi | undefined =>
+    other && (other.removed ?? Infinity) > (api.removed ?? Infinity) ? other : undefined;
+  const atTarget = outlivesIt(bestVersionOf(api.kind, target));
+  if (!atTarget) return { fix: adviceWithoutSuccessor(api.kind), hasNoWayOut: true };
+
+  // Best is a version that works both before and after the upgrade.
+  const successor = outlivesIt(bestVersionOf(api.kind, target, cluster ?? target)) ?? atTarget;
+  const isServedNow = isServedAt(successor, cluster ?? target);
+  const isUsableNow = isServedNow && isOnByDefault(successor);
+  const { text, onlyApiVersion } = changesBetween(api, successor, object);
+  const use = [
+    `use ${successor.apiVersion}`,
+    isServedNow ? '' : ` once the cluster runs ${formatRelease(successor.since)}`,
+    isOnByDefault(successor) ? '' : ' (off by default: the API server must enable it)',
+    successor === atTarget
+      ? ''
+      : ` for now, and ${atTarget.apiVersion} from ${formatRelease(atTarget.since)}`,
+  ].join('');
+  const canEdit = targetIsExplicit && isUsableNow && onlyApiVersion;
+  return {
+    fix: text === undefined ? use : `${use}; ${text}`,
+    edits: canEdit ? [{ path: ['apiVersion'], value: successor.apiVersion }] : undefined,
+    hasNoWayOut: !isUsableNow,
+  };
+}

@@ -1,0 +1,7 @@
+/** The plural that URLs and RBAC use. Right for the kinds of the API tables, as tests show; not for any kind. */
+export function resourceOf(kind: string): string {
+  const name = kind.toLowerCase();
+  if (name.endsWith('ss')) return `${name}es`;
+  if (name.endsWith('s')) return name;
+  return /[^aeiou]y$/.test(name) ? `${name.slice(0, -1)}ies` : `${name}s`;
+}

@@ -1,0 +1,32 @@
+import type { Target } from '../../engine/rule.ts';
+import type { ResourceType } from '../../kube/object.ts';
+import { KUBERNETES_APIS, type KubernetesApi } from './kubernetes-apis.ts';
+
+/** The oldest release on which the chart installs. What it had already dropped cannot reach a webhook. */
+const OLDEST_CLUSTER = 21;
+
+// The control plane's own heartbeat must never wait for a webhook.
+const UNWATCHED_GROUPS = new Set([
+  'authentication.k8s.io',
+  'authorization.k8s.io',
+  'coordination.k8s.io',
+  'events.k8s.io',
+]);
+
+function canReachWebhook({ group, removed }: KubernetesApi): boolean {
+  // The API server sends no webhook the objects that configure admission.
+  if (UNWATCHED_GROUPS.has(group) || group === 'admissionregistration.k8s.io') return false;
+  return removed !== undefined && removed > OLDEST_CLUSTER;
+}
+
+function byKind(apis: readonly (ResourceType & { version: string })[]): Target[] {
+  const targets = new Map<string, Target>();
+  for (const { group, kind, resource, version } of apis) {
+    const key = `${kind}.${group}`;
+    targets.set(key, { group, kind, resource, versions: [...(targets.get(key)?.versions ?? []), version] });
+  }
+  return [...targets.values()];
+}
+
+/** Only writes in a doomed version need to reach the webhook. */
+export const DOOMED_VERSIONS: readonly Target[] = byKind(KUBERNETES_APIS.filter(canReachWebhook));
