@@ -1,0 +1,21 @@
+import type { KubeObject } from '../kube/object.ts';
+import { defineFact, identity } from './fact.ts';
+
+interface ServiceAccount extends KubeObject {
+  automountServiceAccountToken?: boolean;
+}
+
+export const serviceAccounts = defineFact<ServiceAccount>({
+  id: 'service-accounts',
+  group: '',
+  versions: ['v1'],
+  kind: 'ServiceAccount',
+  resource: 'serviceaccounts',
+  namespaced: true,
+  source: 'watch',
+  slowToList: true,
+  project: (account) => ({
+    ...identity(account),
+    automountServiceAccountToken: account.automountServiceAccountToken,
+  }),
+});

@@ -1,0 +1,40 @@
+// Which objects the pod rules judge, and how sure they can be that a pod is still to be created.
+import type { Target } from '../../engine/rule.ts';
+import type { Subject } from '../../engine/subject.ts';
+import { type Condition, controllerOf, type KubeObject } from '../../kube/object.ts';
+import { POD, WORKLOADS } from '../../kube/workload.ts';
+import { type EffectivePod, effectivePod } from './effective-pod.ts';
+
+/** The API server refuses a bare Pod at once and says why, so no webhook need see one. */
+export const POD_MAKERS: readonly Target[] = [...WORKLOADS, { ...POD, webhook: 'none' }];
+
+/** The pod that a subject will ask the cluster for, if it ever will. */
+export function podToCome({ object, kind, door }: Subject): EffectivePod | undefined {
+  // A Pod that reaches a validating webhook has passed the API server's own checks, or is exempt.
+  if (kind === 'Pod' && (door === 'admission' || controllerOf(object)?.kind === 'Node')) return undefined;
+  return hasFinished(object) ? undefined : effectivePod(object);
+}
+
+function hasFinished({ kind, status }: KubeObject): boolean {
+  if (kind !== 'Pod' && kind !== 'Job') return false;
+  const { phase, conditions } = (status ?? {}) as { phase?: string; conditions?: Condition[] };
+  if (phase === 'Succeeded' || phase === 'Failed') return true;
+  return (
+    conditions?.some(({ type, status }) => ['Complete', 'Failed'].includes(type) && status === 'True') ??
+    false
+  );
+}
+
+/** A Pod that already runs, or a Helm test that may never be run: nothing fails now. */
+export function mayNeverBeCreated({ object, kind, door }: Subject): boolean {
+  if (door === 'scan') return kind === 'Pod';
+  return (
+    door !== 'admission' && /^\s*test(-\w+)?\s*$/.test(object.metadata.annotations?.['helm.sh/hook'] ?? '')
+  );
+}
+
+/** `so no pod will be created`, as befits the subject. */
+export function consequenceFor({ kind, door }: Subject): string {
+  if (kind !== 'Pod') return 'so no pod will be created';
+  return door === 'scan' ? 'so this Pod could not be created again' : 'so this Pod will be refused';
+}

@@ -1,0 +1,58 @@
+// What might still change a pod between its template and the API server's verdict.
+import type { Context } from '../../engine/rule.ts';
+import type { Need } from '../../facts/fact.ts';
+import { mutatingPolicies } from '../../facts/mutating-policies.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import { Unknown } from '../../facts/source.ts';
+import { intercepts, mutatingWebhooks, type Webhook } from '../../facts/webhooks.ts';
+import { selects } from '../../kube/selector.ts';
+import { POD } from '../../kube/workload.ts';
+import type { EffectivePod, PodContainer } from './effective-pod.ts';
+
+export const MUTATOR_NEEDS: readonly Need[] = [namespaces, mutatingWebhooks, mutatingPolicies];
+
+const ISTIO_INJECTOR = /sidecar-injector\.istio\.io$/;
+
+/** These add their own containers at most, and leave the template's as they are. */
+const HARMLESS_WEBHOOKS =
+  /(^|\.)toerail(\.|$)|^linkerd-proxy-injector\.linkerd\.io$|^proxy-injector\.servicemesh\.oci\.oracle\.com$/;
+
+/** Istio takes a container of its own name as overrides, and supplies the rest. */
+function isCompletedByIstio(container: PodContainer | undefined): boolean {
+  return container !== undefined && /^istio-(proxy|init|validation)$/.test(container.spec.name);
+}
+
+/** Names something that could set a field which a pod, or a container of it, lacks. */
+export function possibleMutator(
+  context: Context,
+  pod: EffectivePod,
+  container?: PodContainer,
+): string | undefined {
+  const { facts, subject } = context;
+  const name = subject.namespace ?? '';
+  const { labels = { 'kubernetes.io/metadata.name': name }, annotations } =
+    facts.get(namespaces, name)?.metadata ?? {};
+  if (Object.keys(annotations ?? {}).some((key) => key.startsWith('openshift.io/sa.scc.'))) {
+    return "OpenShift's security context constraints";
+  }
+
+  const reachesPod = (webhook: Webhook): boolean =>
+    intercepts(webhook, 'CREATE', POD) &&
+    selects(webhook.namespaceSelector, labels) &&
+    selects(webhook.objectSelector, pod.labels);
+  const configurations = facts.attempt(() => facts.list(mutatingWebhooks));
+  if (configurations instanceof Unknown) return 'a mutating webhook (they could not be read)';
+  for (const webhook of configurations.flatMap(({ webhooks }) => webhooks ?? [])) {
+    const isHarmless = ISTIO_INJECTOR.test(webhook.name)
+      ? !isCompletedByIstio(container)
+      : HARMLESS_WEBHOOKS.test(webhook.name);
+    if (!isHarmless && reachesPod(webhook)) return `the mutating webhook ${webhook.name}`;
+  }
+
+  const policies = facts.attempt(() => facts.list(mutatingPolicies));
+  if (policies instanceof Unknown) return 'a MutatingAdmissionPolicy (they could not be read)';
+  const policy = policies.find(({ spec }) =>
+    reachesPod({ name: '', ...spec?.matchConstraints, rules: spec?.matchConstraints?.resourceRules }),
+  );
+  return policy && `the MutatingAdmissionPolicy ${policy.metadata.name}`;
+}

@@ -1,0 +1,127 @@
+import * as z from 'zod';
+import type { Fault } from '../../engine/finding.ts';
+import { choice, listOf, text } from '../../engine/option-types.ts';
+import { type Context, defineRule, type Rule } from '../../engine/rule.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import { podSecurityPolicies } from '../../facts/pod-security-policies.ts';
+import { matchesAnyGlob } from '../../text/glob.ts';
+import { shellWord } from '../../text/shell.ts';
+import type { EffectivePod } from './effective-pod.ts';
+import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
+import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from './pod-makers.ts';
+import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
+import { policiesInForce } from './psp/verdict.ts';
+import { ENFORCE_LABEL, LEVELS, type Standard, standardOf, VERSION_PATTERN } from './standards/standard.ts';
+import { podSecurityViolations } from './standards/violations.ts';
+import { isDroppedByApiServer, type Violation } from './violation.ts';
+
+const FIRST_RELEASE_THAT_ENFORCES = 23;
+
+const options = z.strictObject({
+  defaultLevel: choice(LEVELS)
+    .default('privileged')
+    .describe(
+      "The level of a namespace with no `enforce` label, from the API server's admission configuration.",
+    ),
+  defaultVersion: text(z.string().regex(VERSION_PATTERN, 'must be "latest" or a version such as "v1.30"'))
+    .default('latest')
+    .describe('The version of a namespace with no `enforce-version` label.'),
+  exemptNamespaces: listOf(text())
+    .default([])
+    .describe('Namespaces that the admission configuration exempts. `*` matches any characters.'),
+  exemptRuntimeClasses: listOf(text())
+    .default([])
+    .describe('RuntimeClasses that the admission configuration exempts.'),
+});
+
+/** What Pod Security holds a pod to in the subject's namespace, if anything. Needs the `namespaces` fact. */
+export function enforcedStandard(context: Context, pod: EffectivePod): Standard | undefined {
+  const { facts, subject, versions } = context;
+  if ((versions.cluster ?? Infinity) < FIRST_RELEASE_THAT_ENFORCES) return undefined;
+  const cluster = context.optionsOf(podSecurity);
+  if (matchesAnyGlob(cluster.exemptNamespaces, subject.namespace)) return undefined;
+  if (matchesAnyGlob(cluster.exemptRuntimeClasses, pod.spec.runtimeClassName ?? undefined)) return undefined;
+  const labels = facts.get(namespaces, subject.namespace ?? '')?.metadata.labels;
+  const standard = standardOf(labels, cluster, versions.cluster);
+  return standard.level === 'privileged' ? undefined : standard;
+}
+
+export const podSecurity: Rule<z.output<typeof options>> = defineRule({
+  id: 'pod-security',
+  defaultAction: 'deny',
+  summary: "A workload whose pods the namespace's Pod Security level refuses",
+  explanation: `Pod Security admission enforces its level on Pods only. A Deployment that breaks it is stored, and its
+controller then fails to create any pod, which only an Event records.
+
+This rule judges the pod that the controller would create, against the level and version in the namespace's
+\`${ENFORCE_LABEL}\` labels, and names each field with the line that fixes it. The \`warn\` and
+\`audit\` labels refuse nothing and are ignored.
+
+A field that is merely missing only warns where a mutating webhook, a MutatingAdmissionPolicy, a
+PodSecurityPolicy or OpenShift's security context constraints could still set it on the Pod. The API does not
+show the cluster's default level or its exemptions: give them as options.`,
+  examples: {
+    cluster: `apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+  labels:
+    ${ENFORCE_LABEL}: restricted
+`,
+    failing: exampleDeployment(PLAIN_CONTAINER),
+    passing: exampleDeployment(`securityContext:
+  runAsNonRoot: true
+  seccompProfile: {type: RuntimeDefault}
+${PLAIN_CONTAINER}
+    securityContext:
+      allowPrivilegeEscalation: false
+      capabilities: {drop: [ALL]}`),
+  },
+  targets: POD_MAKERS,
+  oncePerWorkload: true,
+  options,
+  needs: [...MUTATOR_NEEDS, podSecurityPolicies],
+  check(context) {
+    const pod = podToCome(context.subject);
+    const standard = pod && enforcedStandard(context, pod);
+    const violations = standard ? podSecurityViolations(pod, standard) : [];
+    return standard && violations.length > 0 ? faultsOf(violations, standard, pod, context) : [];
+  },
+});
+
+function* faultsOf(
+  violations: Violation[],
+  standard: Standard,
+  pod: EffectivePod,
+  context: Context,
+): Iterable<Fault> {
+  const { subject } = context;
+  const namespace = subject.namespace ?? '';
+  const inBaseline = podSecurityViolations(pod, { ...standard, level: 'baseline' });
+  const relabel = `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${
+    inBaseline.length > 0 ? 'privileged' : 'baseline'
+  }`;
+  for (const violation of violations) {
+    const { path, problem, fix, missing } = violation;
+    const doubt = doubtAbout(violation, pod, context);
+    yield {
+      path,
+      message:
+        `${problem}, which Pod Security "${standard.name}" forbids in namespace ${namespace}, ` +
+        `${consequenceFor(subject)}${doubt ? ` unless ${doubt}` : ''}`,
+      fix: missing ? fix : `${fix}\nor, if the pods need it: ${relabel}`,
+      warnOnly: doubt !== undefined || mayNeverBeCreated(subject),
+      identity: problem,
+    };
+  }
+}
+
+function doubtAbout(violation: Violation, pod: EffectivePod, context: Context): string | undefined {
+  if (isDroppedByApiServer(violation, context))
+    return 'the API server drops the field, as it does by default';
+  if (!violation.missing) return undefined;
+  const mutator =
+    possibleMutator(context, pod, violation.container) ??
+    (policiesInForce(context).length > 0 ? 'a PodSecurityPolicy' : undefined);
+  return mutator && `it is set by ${mutator}`;
+}

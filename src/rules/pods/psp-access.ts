@@ -1,0 +1,126 @@
+import * as z from 'zod';
+import { choice } from '../../engine/option-types.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { someOf } from '../../text/phrases.ts';
+import type { EffectivePod } from './effective-pod.ts';
+import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
+import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from './pod-makers.ts';
+import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
+import { creatorsOf, grantCommands } from './psp/access.ts';
+import { PSP_NEEDS, type PspRefusal, pspRefusal } from './psp/verdict.ts';
+import { isDroppedByApiServer } from './violation.ts';
+
+export const pspAccess = defineRule({
+  id: 'psp-access',
+  defaultAction: 'deny',
+  summary: 'A workload whose pods no usable PodSecurityPolicy admits',
+  explanation: `With the PodSecurityPolicy plugin on, a pod needs a policy that admits it and that its ServiceAccount, or
+the controller that creates it, may \`use\`. The rights of whoever applies the workload do not count, so the
+workload is stored and no pod appears.
+
+This rule judges the pod against every field of every policy, with the policy's defaults, and asks the
+cluster who may use each. It names the closest policy and the fields that it refuses, and gives the grant to
+make.
+
+A cluster stores policies whether or not the plugin is on. Unless \`enforced\` says so, the rule denies only if a
+pod carries the plugin's \`kubernetes.io/psp\` annotation, and otherwise warns. It is silent where no policy
+exists, and from Kubernetes 1.25 on.`,
+  examples: {
+    clusterVersion: '1.24',
+    cluster: `apiVersion: policy/v1beta1
+kind: PodSecurityPolicy
+metadata:
+  name: tenant
+spec:
+  volumes: [configMap, secret, emptyDir]
+  runAsUser: {rule: MustRunAsNonRoot}
+  seLinux: {rule: RunAsAny}
+  fsGroup: {rule: RunAsAny}
+  supplementalGroups: {rule: RunAsAny}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: tenant, namespace: shop}
+rules:
+  - apiGroups: [policy]
+    resources: [podsecuritypolicies]
+    resourceNames: [tenant]
+    verbs: [use]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: tenant, namespace: shop}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: tenant}
+subjects:
+  - {kind: ServiceAccount, name: web}
+`,
+    failing: exampleDeployment(PLAIN_CONTAINER),
+    passing: exampleDeployment(`serviceAccountName: web\n${PLAIN_CONTAINER}`),
+  },
+  targets: POD_MAKERS,
+  oncePerWorkload: true,
+  options: z.strictObject({
+    enforced: choice(['auto', 'true', 'false'])
+      .default('auto')
+      .describe('Whether the admission plugin is on. `auto` looks for its annotation on a pod.'),
+  }),
+  needs: [...PSP_NEEDS, ...MUTATOR_NEEDS],
+  check(context) {
+    const { subject, options } = context;
+    // A Pod that exists was admitted, perhaps on the rights of a creator whom nothing records.
+    const pod = subject.door === 'scan' && subject.kind === 'Pod' ? undefined : podToCome(subject);
+    const refusal = pod && pspRefusal(context, pod, options.enforced);
+    if (!refusal) return [];
+
+    const doubt = doubtAbout(refusal, pod, context);
+    const [refused] = refusal.closest.violations;
+    return [
+      {
+        path: refused?.path ?? `${pod.prefix}spec.serviceAccountName`,
+        message: `${reasonFor(refusal, pod)}, ${consequenceFor(subject)}${doubt ? ` ${doubt}` : ''}`,
+        fix: fixFor(refusal, pod, subject.namespace ?? ''),
+        warnOnly: doubt !== undefined || mayNeverBeCreated(subject),
+        // A change to a workload that already gets no pods makes nothing worse.
+        identity: 'refused',
+      },
+    ];
+  },
+});
+
+function reasonFor({ closest, mayUseClosest }: PspRefusal, pod: EffectivePod): string {
+  const account = `ServiceAccount ${pod.serviceAccount}`;
+  const name = `"${closest.policy.metadata.name}"`;
+  const problems = someOf(
+    closest.violations.map(({ problem }) => problem),
+    5,
+  );
+  if (mayUseClosest) {
+    return `no PodSecurityPolicy that ${account} may use admits the pod (the closest, ${name}, refuses it as ${problems})`;
+  }
+  const verdict = problems
+    ? `the closest, ${name}, would still refuse it as ${problems}`
+    : `${name} would admit the pod`;
+  return `${account} may use no PodSecurityPolicy (${verdict})`;
+}
+
+function fixFor(
+  { closest, mayUseClosest, grantable }: PspRefusal,
+  pod: EffectivePod,
+  namespace: string,
+): string {
+  const changes = [...new Set(closest.violations.flatMap(({ fix }) => fix.split('\n')))];
+  if (!mayUseClosest) return [grantCommands(namespace, pod, closest.policy), ...changes].join('\n');
+  if (!grantable) return changes.join('\n');
+  return [...changes, `or, if the pods need it: ${grantCommands(namespace, pod, grantable)}`].join('\n');
+}
+
+function doubtAbout(refusal: PspRefusal, pod: EffectivePod, context: Context): string | undefined {
+  if (!refusal.isEnforced) return 'if the PodSecurityPolicy plugin is on';
+  if (refusal.grantable && creatorsOf(context).length === 0)
+    return 'unless whoever applies it may use a policy';
+  if (!refusal.mayUseClosest) return undefined;
+  const kept = refusal.closest.violations.filter((violation) => !isDroppedByApiServer(violation, context));
+  if (kept.length === 0) return 'unless the API server drops the field, as it does by default';
+  const mutator = kept.every(({ missing }) => missing) ? possibleMutator(context, pod) : undefined;
+  return mutator && `unless it is set by ${mutator}`;
+}

@@ -1,0 +1,71 @@
+// A PodSecurityPolicy's seccomp and AppArmor rules, which it keeps in annotations.
+import type { Psp } from '../../../facts/pod-security-policies.ts';
+import { own } from '../../../kube/object.ts';
+import type { EffectivePod } from '../effective-pod.ts';
+import {
+  APPARMOR_ANNOTATION_PREFIX,
+  isDefaultSeccomp,
+  seccompAnnotationOf,
+  seccompField,
+  seccompName,
+} from '../profiles.ts';
+import { inAnnotation, inSecurityContext, securityContextOf, type Violation } from '../violation.ts';
+
+interface ProfileRules {
+  allowed?: string[];
+  byDefault?: string;
+}
+
+function rulesOf({ metadata: { annotations } }: Psp, prefix: string): ProfileRules {
+  return {
+    allowed: annotations?.[`${prefix}/allowedProfileNames`]?.split(','),
+    byDefault: annotations?.[`${prefix}/defaultProfileName`],
+  };
+}
+
+/** No profile is the empty name. With no list, only that is allowed. */
+function allowsSeccomp({ allowed = [''] }: ProfileRules, name: string): boolean {
+  return (
+    allowed.includes('*') ||
+    allowed.includes(name) ||
+    (isDefaultSeccomp(name) && allowed.some(isDefaultSeccomp))
+  );
+}
+
+export function* seccompViolations(pod: EffectivePod, policy: Psp): Iterable<Violation> {
+  const rules = rulesOf(policy, 'seccomp.security.alpha.kubernetes.io');
+  const instead = rules.allowed?.find((name) => name !== '');
+  for (const container of [undefined, ...pod.containers]) {
+    const place = { pod, container };
+    const field = securityContextOf(place)?.seccompProfile;
+    const key = seccompAnnotationOf(container);
+    const annotated = own(pod.annotations, key);
+    if (field && !allowsSeccomp(rules, seccompName(field))) {
+      const does = `has the seccompProfile ${seccompName(field)}`;
+      yield inSecurityContext(place, ['seccompProfile'], does, instead && seccompField(instead));
+    }
+    if (annotated && !allowsSeccomp(rules, annotated)) {
+      yield inAnnotation(place, key, `has the seccomp profile ${annotated}`, instead);
+    }
+    if (!container && !field && !annotated && !allowsSeccomp(rules, rules.byDefault ?? '')) {
+      const value = seccompField(instead ?? 'runtime/default');
+      yield {
+        ...inSecurityContext(place, ['seccompProfile'], 'does not set seccompProfile', value),
+        missing: true,
+      };
+    }
+  }
+}
+
+export function* appArmorViolations(pod: EffectivePod, policy: Psp): Iterable<Violation> {
+  const { allowed, byDefault } = rulesOf(policy, 'apparmor.security.beta.kubernetes.io');
+  if (!allowed) return;
+  for (const container of pod.containers) {
+    const key = APPARMOR_ANNOTATION_PREFIX + container.spec.name;
+    const annotated = own(pod.annotations, key);
+    const name = annotated || byDefault;
+    if (name && allowed.includes(name)) continue;
+    const does = annotated ? `has the AppArmor profile ${annotated}` : 'has no AppArmor profile';
+    yield { ...inAnnotation({ pod, container }, key, does, allowed[0]), missing: !annotated };
+  }
+}

@@ -1,0 +1,111 @@
+import type { Context } from '../../../engine/rule.ts';
+import type { Need } from '../../../facts/fact.ts';
+import {
+  ADMITTED_BY_ANNOTATION,
+  podSecurityPolicies,
+  type Psp,
+  samplePods,
+} from '../../../facts/pod-security-policies.ts';
+import { ACCESS_NEEDS } from '../../../facts/rbac.ts';
+import { serviceAccounts } from '../../../facts/service-accounts.ts';
+import { Unknown } from '../../../facts/source.ts';
+import type { EffectivePod } from '../effective-pod.ts';
+import type { Violation } from '../violation.ts';
+import { firstUsable } from './access.ts';
+import { isWorkable } from './identities.ts';
+import { LAST_RELEASE_WITH_PSP, pspViolations } from './violations.ts';
+
+/** What a rule declares in order to call `pspRefusal`. */
+export const PSP_NEEDS: readonly Need[] = [podSecurityPolicies, samplePods, serviceAccounts, ...ACCESS_NEEDS];
+
+export type Enforced = 'auto' | 'true' | 'false';
+
+export interface Candidate {
+  policy: Psp;
+  violations: Violation[];
+}
+
+export interface PspRefusal {
+  /** The plugin is known to be on. */
+  isEnforced: boolean;
+  /** The policy nearest to admitting the pod, among those that it may use if there are any. */
+  closest: Candidate;
+  mayUseClosest: boolean;
+  /** The narrowest policy that would admit the pod as it is, if the pod were allowed to use it. */
+  grantable?: Psp;
+}
+
+/** The policies that could stand in a pod's way. None from 1.25 on. */
+export function policiesInForce({ facts, versions }: Context): readonly Psp[] {
+  return (versions.cluster ?? 0) > LAST_RELEASE_WITH_PSP ? [] : facts.list(podSecurityPolicies);
+}
+
+/** Why the PodSecurityPolicy plugin would refuse a pod, or undefined if it would not. */
+export function pspRefusal(
+  context: Context,
+  written: EffectivePod,
+  enforced: Enforced,
+): PspRefusal | undefined {
+  if (enforced === 'false') return undefined;
+  const policies = policiesInForce(context).filter(({ spec }) => isWorkable(spec ?? {}));
+  if (policies.length === 0) return undefined;
+
+  const pod = withoutDeclinedToken(context, written);
+  if (firstUsable(context, pod, admitting(pod, policies))) return undefined;
+
+  const candidates = policies
+    .map((policy) => ({ policy, violations: [...pspViolations(pod, policy)] }))
+    .sort((a, b) => a.violations.length - b.violations.length || breadthOf(a.policy) - breadthOf(b.policy));
+  const refusing = candidates.filter(({ violations }) => violations.length > 0);
+  const usable = firstUsable(
+    context,
+    pod,
+    refusing.map(({ policy }) => policy),
+  );
+  const closest = refusing.find(({ policy }) => policy === usable) ?? candidates[0];
+  return (
+    closest && {
+      isEnforced: enforced === 'true' || showsPluginIsOn(context),
+      closest,
+      mayUseClosest: usable !== undefined,
+      grantable: candidates.find(({ violations }) => violations.length === 0)?.policy,
+    }
+  );
+}
+
+function* admitting(pod: EffectivePod, policies: readonly Psp[]): Iterable<Psp> {
+  for (const policy of policies) {
+    const [violation] = pspViolations(pod, policy);
+    if (!violation) yield policy;
+  }
+}
+
+function withoutDeclinedToken({ facts, subject }: Context, pod: EffectivePod): EffectivePod {
+  if (typeof pod.spec.automountServiceAccountToken === 'boolean') return pod;
+  const account = facts.get(serviceAccounts, pod.serviceAccount, subject.namespace);
+  if (account?.automountServiceAccountToken !== false) return pod;
+  return { ...pod, volumes: pod.volumes.filter(({ origin }) => origin !== 'token') };
+}
+
+/** Roughly how much a policy allows, so that a fix does not hand out more than it must. */
+function breadthOf({ spec = {} }: Psp): number {
+  const allows = [
+    spec.hostNetwork,
+    spec.hostPID,
+    spec.hostIPC,
+    spec.hostPorts?.length,
+    spec.allowedCapabilities?.length,
+    spec.allowedCapabilities?.includes('*'),
+    spec.volumes?.includes('*') || spec.volumes?.includes('hostPath'),
+    spec.allowPrivilegeEscalation !== false,
+    spec.runAsUser?.rule === 'RunAsAny',
+  ];
+  return allows.filter(Boolean).length + (spec.privileged ? allows.length : 0);
+}
+
+function showsPluginIsOn({ facts }: Context): boolean {
+  const pods = facts.attempt(() => facts.list(samplePods));
+  return (
+    !(pods instanceof Unknown) && pods.some(({ metadata }) => metadata.annotations?.[ADMITTED_BY_ANNOTATION])
+  );
+}

@@ -1,0 +1,16 @@
+import type { EffectivePod } from '../effective-pod.ts';
+import type { Violation } from '../violation.ts';
+import { checkConfinement } from './confinement.ts';
+import { checkHostAccess } from './host-access.ts';
+import { checkPrivileges } from './privileges.ts';
+import type { Standard } from './standard.ts';
+
+/** All that Pod Security admission would refuse in a pod. */
+export function podSecurityViolations(pod: EffectivePod, standard: Standard): Violation[] {
+  const found: Violation[] = [];
+  if (standard.level === 'privileged') return found;
+  checkHostAccess(pod, standard, found);
+  checkPrivileges(pod, standard, found);
+  checkConfinement(pod, standard, found);
+  return found;
+}

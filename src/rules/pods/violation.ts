@@ -1,0 +1,128 @@
+import type { V1SecurityContext } from '@kubernetes/client-node';
+import type { Context } from '../../engine/rule.ts';
+import { formatPath, type PathSegments } from '../../kube/field-path.ts';
+import { isRecord } from '../../kube/object.ts';
+import { type EffectivePod, type PodContainer, type PodVolume, podPath, specPath } from './effective-pod.ts';
+
+/** One thing about a pod that a Pod Security level or a PodSecurityPolicy refuses. */
+export interface Violation {
+  /** In the applied object. */
+  path: string;
+  /** A clause, such as `container "app" is privileged`. It holds no index, so it survives reordering. */
+  problem: string;
+  /** The change to the applied object that ends it. */
+  fix: string;
+  /** The field is not set, so something that mutates pods could still set it. */
+  missing?: boolean;
+  container?: PodContainer;
+  volume?: PodVolume;
+}
+
+/** A pod, or one container of it. */
+export interface Place {
+  pod: EffectivePod;
+  container?: PodContainer;
+}
+
+/** The mesh whose container or volume is at fault, if it is not the template's own. */
+export function injectorOf({ container, volume }: Violation): string | undefined {
+  return container?.injectedBy ?? volume?.injectedBy;
+}
+
+function nameOf({ container }: Place): string {
+  if (!container) return 'the pod';
+  return `${container.list === 'initContainers' ? 'init container' : 'container'} "${container.spec.name}"`;
+}
+
+/** YAML on one line. */
+export function flowYaml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(flowYaml).join(', ')}]`;
+  if (isRecord(value)) {
+    const entries = Object.entries(value).map(([key, item]) => `${flowYaml(key)}: ${flowYaml(item)}`);
+    return `{${entries.join(', ')}}`;
+  }
+  const isPlain =
+    typeof value === 'string' && /^(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i.test(value);
+  return isPlain ? value : JSON.stringify(value);
+}
+
+/** `in spec.securityContext, set seccompProfile: {type: RuntimeDefault}` */
+export function setting(parent: PathSegments, field: PathSegments, value: unknown): string {
+  const nested = field.reduceRight((inner, key) => ({ [key]: inner }), value);
+  return `in ${formatPath(parent)}, set ${flowYaml(nested).slice(1, -1)}`;
+}
+
+/** A field of a `securityContext` that must have another value, or with none given must go. */
+export function inSecurityContext(
+  place: Place,
+  field: PathSegments,
+  does: string,
+  value?: unknown,
+): Violation {
+  const parent = specPath(place.pod, place.container, 'securityContext');
+  const path = formatPath([...parent, ...field]);
+  const fix = value === undefined ? `remove ${path}` : setting(parent, field, value);
+  return { path, problem: `${nameOf(place)} ${does}`, fix, container: place.container };
+}
+
+/** An item of a list in a `securityContext` that must go. The fix names it, as indexes shift. */
+export function listed(
+  place: Place,
+  list: PathSegments,
+  index: number,
+  item: string,
+  does: string,
+): Violation {
+  const path = formatPath(specPath(place.pod, place.container, 'securityContext', ...list));
+  return { ...inSecurityContext(place, [...list, index], does), fix: `remove ${item} from ${path}` };
+}
+
+/** A field of a container, or of the pod's `spec`, that must go. */
+export function inSpec(place: Place, field: PathSegments, does: string): Violation {
+  const path = formatPath(specPath(place.pod, place.container, ...field));
+  return { path, problem: `${nameOf(place)} ${does}`, fix: `remove ${path}`, container: place.container };
+}
+
+/** An annotation that must have another value, or with none given must go. */
+export function inAnnotation(place: Place, key: string, does: string, value?: string): Violation {
+  const parent = podPath(place.pod, 'metadata', 'annotations');
+  const path = formatPath([...parent, key]);
+  const fix = value === undefined ? `remove ${path}` : setting(parent, [key], value);
+  return { path, problem: `${nameOf(place)} ${does}`, fix, container: place.container };
+}
+
+/** A volume that must go. */
+export function inVolume(pod: EffectivePod, volume: PodVolume, is: string): Violation {
+  const { name } = volume.spec;
+  if (volume.origin === 'token') {
+    return {
+      path: formatPath(podPath(pod, 'spec', 'automountServiceAccountToken')),
+      problem: `the ServiceAccount's token ${is}`,
+      fix: setting(podPath(pod, 'spec'), ['automountServiceAccountToken'], false),
+      volume,
+    };
+  }
+  const isClaim = volume.origin === 'claim';
+  const list = isClaim ? ['spec', 'volumeClaimTemplates'] : podPath(pod, 'spec', 'volumes');
+  return {
+    path: formatPath([...list, volume.index, ...(isClaim ? [] : [volume.type])]),
+    problem: `volume "${name}" ${is}`,
+    fix: `remove ${name} from ${formatPath(list)}, with its volumeMounts`,
+    volume,
+  };
+}
+
+/** The fields that a pod and a container can both set. */
+export function securityContextOf({ pod, container }: Place): V1SecurityContext | undefined {
+  return (container ?? pod).spec.securityContext;
+}
+
+const FIRST_RELEASE_WITH_PROC_MOUNT = 33;
+
+/** Before 1.33 `procMount` needs a feature gate. A stored template that has it shows that the gate is on. */
+export function isDroppedByApiServer({ path }: Violation, { subject, versions }: Context): boolean {
+  const isStored = subject.door === 'admission' || subject.door === 'scan';
+  return (
+    !isStored && path.endsWith('.procMount') && (versions.cluster ?? Infinity) < FIRST_RELEASE_WITH_PROC_MOUNT
+  );
+}
