@@ -7,6 +7,7 @@ import { MOST_MEBIBYTES } from './limits.ts';
 
 /** The path that means standard input. */
 export const STDIN = '-';
+export const STDIN_NAME = '<stdin>';
 
 const MOST_BYTES = MOST_MEBIBYTES * 1024 * 1024;
 const EXTENSIONS = /\.(ya?ml|json)$/i;
@@ -44,7 +45,7 @@ export function* findFiles(paths: readonly string[]): Generator<FoundFile | Inpu
 }
 
 export function displayName(path: string): string {
-  return path === STDIN ? '<stdin>' : path;
+  return path === STDIN ? STDIN_NAME : path;
 }
 
 /** Throws an InputError. */

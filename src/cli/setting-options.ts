@@ -1,0 +1,47 @@
+// The flags that several commands share. This loads on every call, so `load-setting.ts` does the work.
+import { type Command, InvalidArgumentError } from 'commander';
+import type { ClusterChoice } from '../cluster/credentials.ts';
+import { parseRelease, type Release } from '../kube/release.ts';
+
+export interface SettingOptions extends ClusterChoice {
+  policy?: string[];
+  snapshot?: string;
+  clusterVersion?: Release;
+  targetVersion?: Release;
+  /** Read the facts, the version and the policies of the live cluster. A snapshot overrules it. */
+  cluster?: boolean;
+}
+
+/** `--policy` */
+export function addPolicyOption(command: Command): Command {
+  return command.option(
+    '--policy <path>',
+    'a policy or its ConfigMap, or a folder of them; repeat it to merge several',
+    (path: string, earlier?: string[]) => [...(earlier ?? []), path],
+  );
+}
+
+/** `--policy`, `--snapshot`, `--cluster-version` and `--target-version` */
+export function addSettingOptions(command: Command): Command {
+  return addPolicyOption(command)
+    .option('--snapshot <file>', 'take facts from this file, as all that the cluster holds')
+    .option('--cluster-version <version>', 'the Kubernetes release that the cluster runs', asRelease)
+    .option(
+      '--target-version <version>',
+      "the release to be ready for (default: the cluster's next, else the newest known)",
+      asRelease,
+    );
+}
+
+/** `--kubeconfig` and `--context` */
+export function addClusterOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'the kubeconfig to use (default: as kubectl)')
+    .option('--context <name>', "the kubeconfig's context to use");
+}
+
+function asRelease(text: string): Release {
+  const release = parseRelease(text);
+  if (release === undefined) throw new InvalidArgumentError('Give a Kubernetes version such as 1.30.');
+  return release;
+}

@@ -1,0 +1,22 @@
+import { placed } from '../engine/subject.ts';
+import type { Crd } from '../facts/crds.ts';
+import { groupOf, type KubeObject } from '../kube/object.ts';
+
+/** `placed`, which also knows the scope of the kinds that CRDs among the objects, or in `known`, define. */
+export function placeAll(
+  objects: readonly KubeObject[],
+  namespace: string,
+  known: readonly Crd[] = [],
+): KubeObject[] {
+  const definitions = objects.filter(({ kind }) => kind === 'CustomResourceDefinition') as Crd[];
+  const clusterScoped = new Set(
+    [...known, ...definitions]
+      .filter(({ spec }) => spec?.scope === 'Cluster')
+      .map(({ spec }) => `${spec?.names?.kind}.${spec?.group}`),
+  );
+  return objects.map((object) =>
+    clusterScoped.has(`${object.kind}.${groupOf(object.apiVersion)}`)
+      ? { ...object, metadata: { ...object.metadata, namespace: undefined } }
+      : placed(object, namespace),
+  );
+}

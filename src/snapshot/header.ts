@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { listOf, text } from '../engine/option-types.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { parseRelease } from '../kube/release.ts';
+
+/** The version of the format. A change that an older Toerail would misread needs a new one. */
+export const HEADER_TYPE = { apiVersion: 'toerail/v1', kind: 'Snapshot' } as const;
+
+export const headerSchema = z.object({
+  clusterVersion: z
+    .string({ error: 'must be in quotes, as in "1.30"' })
+    .refine((version) => parseRelease(version) !== undefined, {
+      error: 'must be a Kubernetes version such as "1.30"',
+    })
+    .optional(),
+  /** Where the cluster keeps its policy ConfigMaps. */
+  policyNamespace: text().optional(),
+  /** The ids of the facts that were asked for. One that a later Toerail adds is unknown, not absent. */
+  facts: listOf(text()).optional(),
+  /** Reasons, by a fact's key or id. */
+  unreadable: z.record(z.string(), text()).default({}),
+});
+
+/** The first document that `snapshot` writes. A snapshot that is written by hand needs none. */
+export type Header = z.output<typeof headerSchema>;
+
+export function isHeader({ apiVersion, kind }: KubeObject): boolean {
+  return kind === HEADER_TYPE.kind && apiVersion.startsWith('toerail/');
+}

@@ -1,0 +1,81 @@
+import { ObjectSet } from '../facts/object-set.ts';
+import { SnapshotSource } from '../facts/snapshot-source.ts';
+import type { FactSource } from '../facts/source.ts';
+import { formatPath } from '../kube/field-path.ts';
+import { parseRelease, type Release } from '../kube/release.ts';
+import { InputError } from '../manifests/input-error.ts';
+import { readInputs } from '../manifests/inputs.ts';
+import { placeAll } from '../manifests/placement.ts';
+import type { Manifest } from '../manifests/read.ts';
+import { inNameOrder, isPolicyConfigMap } from '../policy/config-map.ts';
+import type { PolicyDocument } from '../policy/document.ts';
+import { parsePolicyManifest } from '../policy/files.ts';
+import { validate } from '../policy/problems.ts';
+import { NEEDS } from '../rules/needs.ts';
+import { messageOf } from '../text/phrases.ts';
+import { type Header, HEADER_TYPE, headerSchema, isHeader } from './header.ts';
+
+export interface Snapshot {
+  source: FactSource;
+  clusterVersion?: Release;
+  /** The cluster's own policies, and why any were left out. */
+  policies: { documents: PolicyDocument[]; problems: string[] };
+  isEmpty: boolean;
+}
+
+/** Throws an InputError at any unreadable document: what a snapshot lacks would count as absent. */
+export async function readSnapshot(path: string): Promise<Snapshot> {
+  const { files, errors } = await readInputs([path]);
+  if (errors[0]) throw errors[0];
+  if (files.length === 0) throw new InputError(path, undefined, 'holds no manifests');
+  const manifests = files.flatMap((file) => file.manifests);
+  const header = headerOf(manifests.filter(({ object }) => isHeader(object)));
+  const objects = placeAll(
+    manifests.map(({ object }) => object),
+    'default',
+  );
+
+  const unreadable = new Map(Object.entries(header.unreadable));
+  for (const { id } of NEEDS) {
+    if (header.facts?.includes(id) === false)
+      unreadable.set(id, 'another release of Toerail took it; take it again');
+  }
+  return {
+    source: new SnapshotSource(new ObjectSet(objects), unreadable),
+    clusterVersion: parseRelease(header.clusterVersion ?? ''),
+    policies: await policiesAmong(manifests, header),
+    isEmpty: manifests.length === 0,
+  };
+}
+
+function headerOf([first, second]: readonly Manifest[]): Header {
+  if (!first) return { unreadable: {} };
+  if (second)
+    throw new InputError(second.file, second.lineOf(), 'a second snapshot starts here; give only one');
+  if (first.object.apiVersion !== HEADER_TYPE.apiVersion) {
+    const reason = `this release of Toerail reads snapshots of version ${HEADER_TYPE.apiVersion}; take it again`;
+    throw new InputError(first.file, first.lineOf(['apiVersion']), reason);
+  }
+  const { value, mistakes } = validate(headerSchema, first.object);
+  if (value) return value;
+  const reasons = mistakes.map(({ path, message }) => `${formatPath(path)} ${message}`);
+  throw new InputError(first.file, first.lineOf(mistakes[0]?.path), reasons.join('; '));
+}
+
+async function policiesAmong(manifests: readonly Manifest[], header: Header): Promise<Snapshot['policies']> {
+  const documents: PolicyDocument[] = [];
+  const { policies: gap } = header.unreadable;
+  const problems = gap
+    ? [`the snapshot lacks the cluster's policies, so the default policy applies: ${gap}`]
+    : [];
+  for (const manifest of manifests) {
+    const { object } = manifest;
+    if (!isPolicyConfigMap(object) || object.metadata.namespace !== (header.policyNamespace ?? 'toerail'))
+      continue;
+    await parsePolicyManifest(manifest).then(
+      (document) => documents.push(document),
+      (error: unknown) => problems.push(`a policy is invalid and left out: ${messageOf(error)}`),
+    );
+  }
+  return { documents: inNameOrder(documents), problems };
+}
