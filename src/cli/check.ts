@@ -1,3 +1,48 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { CheckOptions } from '../check/check.ts';
+import { type Format, FORMATS } from '../output/formats.ts';
+import { addClusterOptions, addSettingOptions } from './setting-options.ts';
 
-export function addCheckCommand(_program: Command): void {}
+const EXAMPLES = `
+Examples:
+  toerail check manifests/ --target-version 1.32
+  helm template my-chart | toerail check - --cluster --namespace shop
+  toerail check --delete operator.yaml --snapshot cluster.yaml`;
+
+export function addCheckCommand(program: Command): void {
+  const command = program
+    .command('check')
+    .description('judge manifests by every rule: offline, against a snapshot or against a cluster')
+    .argument('[paths...]', 'files, folders, or - for standard input (the default)')
+    .option('-n, --namespace <name>', 'the namespace of objects that name none', asNamespace)
+    .option('--argocd', 'Argo CD deploys these manifests')
+    .option('--delete', 'judge the deletion of these objects')
+    .option('--skip-non-manifests', 'skip named files that are no manifests, as in a folder')
+    .addOption(
+      new Option('--fail-on <action>', 'the mildest action that fails')
+        .choices(['deny', 'warn'])
+        .default('deny'),
+    )
+    .addOption(
+      new Option('-o, --output <format>', 'the format of the report').choices(FORMATS).default('text'),
+    )
+    .addOption(
+      new Option('--cluster', "take facts, version and policy from the kubeconfig's cluster").conflicts(
+        'snapshot',
+      ),
+    )
+    .addHelpText('after', EXAMPLES);
+  addClusterOptions(addSettingOptions(command)).action(
+    async (paths: string[], options: CheckOptions & { output: Format }) => {
+      const { check } = await import('../check/check.ts');
+      const { printReport } = await import('../output/print.ts');
+      const cluster = options.cluster ?? (options.kubeconfig ?? options.context) !== undefined;
+      process.exitCode = await printReport(await check(paths, { ...options, cluster }), options.output);
+    },
+  );
+}
+
+function asNamespace(name: string): string {
+  if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(name)) return name;
+  throw new InvalidArgumentError('A namespace has at most 63 lower-case letters, digits and hyphens.');
+}

@@ -1,3 +1,19 @@
 import type { Command } from 'commander';
+import type { ClusterChoice } from '../cluster/credentials.ts';
+import { addClusterOptions } from './setting-options.ts';
 
-export function addSnapshotCommand(_program: Command): void {}
+export function addSnapshotCommand(program: Command): void {
+  const command = program
+    .command('snapshot')
+    .description('write all that the rules may know of a cluster, and no secret, for --snapshot')
+    .addHelpText('after', '\nExample:\n  toerail snapshot --context production > cluster.yaml');
+  addClusterOptions(command).action(async (options: ClusterChoice) => {
+    const { takeSnapshot } = await import('../snapshot/take.ts');
+    const { writeMessage, writeOutput } = await import('../output/write.ts');
+    const { reachCluster } = await import('./load-setting.ts');
+    const { client, clusterVersion } = await reachCluster(options);
+    const { text, gaps } = await takeSnapshot(client, clusterVersion);
+    await writeOutput(text);
+    for (const gap of gaps) writeMessage(`note: recorded as unreadable: ${gap}`);
+  });
+}

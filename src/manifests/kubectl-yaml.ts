@@ -51,6 +51,13 @@ export const KUBECTL_YAML: yaml.LoadOptions & { maxDepth: number; maxTotalMergeK
   }),
 };
 
+/** Also quotes the text that only kubectl takes for a number, such as `08` and `1_0`. */
+const WRITING_SCHEMA = yaml.DEFAULT_SCHEMA.extend({ implicit: [scalar('number', numberOf)] });
+
+export function toYaml(value: object): string {
+  return yaml.dump(value, { schema: WRITING_SCHEMA, noRefs: true, lineWidth: -1 });
+}
+
 /** Parses one document. Throws a YAMLException. */
 export function parseYaml(text: string): unknown {
   if (!/<<[ \t]*:/.test(text)) return yaml.load(text, KUBECTL_YAML);
