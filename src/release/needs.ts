@@ -1,26 +1,41 @@
-import type { Need } from '../facts/fact.ts';
-import type { Target } from '../engine/rule.ts';
+import type { Subject } from '../engine/subject.ts';
+import { defineFact, type Fact, type Need } from '../facts/fact.ts';
+import { type ResourceType, versionOf } from '../kube/object.ts';
 import { RULES } from '../rules/index.ts';
 
-const HOLDS_SECRETS = new Set(['secrets', 'configmaps']);
+const HOLDS_SECRETS = new Set(['Secret.', 'ConfigMap.']);
 
-function isJudgedOnUpdate({ group, resource, operations, webhook }: Target): boolean {
-  if (webhook === 'none' || (group === '' && HOLDS_SECRETS.has(resource))) return false;
-  return operations?.includes('UPDATE') ?? true;
+// A policy can raise any rule to `deny`, so these are the kinds of every rule that judges writes at admission.
+const DENIABLE_KINDS = new Map<string, ResourceType>(
+  RULES.flatMap((rule) => rule.targets)
+    .filter(
+      ({ webhook, operations }) => webhook !== 'none' && (operations?.some((is) => is !== 'DELETE') ?? true),
+    )
+    .map(({ group, kind, resource }) => [`${kind}.${group}`, { group, kind, resource }] as const)
+    .filter(([key, { resource }]) => !HOLDS_SECRETS.has(key) && !/[*/]/.test(resource)),
+);
+
+const EXISTING_OBJECTS: Need = {
+  id: 'release-objects',
+  grants: [...DENIABLE_KINDS.values()].map(({ group, resource }) => ({ group, resource, verbs: ['get'] })),
+};
+
+/** The gate reads an object only to ratchet a denial of it. */
+export const RELEASE_GATE_NEEDS: readonly Need[] = [EXISTING_OBJECTS];
+
+/** What an update of the subject would have as its old object. Undefined if the gate may not read its kind. */
+export function existingObjects({ group, kind, apiVersion, namespace }: Subject): Fact | undefined {
+  const type = DENIABLE_KINDS.get(`${kind}.${group}`);
+  return (
+    type &&
+    defineFact({
+      ...type,
+      ...EXISTING_OBJECTS,
+      versions: [versionOf(apiVersion)],
+      namespaced: namespace !== undefined,
+      source: 'lookup',
+      // Any rule may run on it, so it stays whole. It is never cached, and no snapshot holds this fact.
+      project: (object) => object,
+    })
+  );
 }
-
-/** The kinds that the gate may `get`, to ratchet an object that it would otherwise deny. */
-export const RATCHETED_KINDS: readonly Target[] = [
-  ...new Map(
-    RULES.flatMap((rule) => rule.targets)
-      .filter(isJudgedOnUpdate)
-      .map((target) => [`${target.kind}.${target.group}`, target]),
-  ).values(),
-];
-
-export const RELEASE_GATE_NEEDS: readonly Need[] = [
-  {
-    id: 'release-objects',
-    grants: RATCHETED_KINDS.map(({ group, resource }) => ({ group, resource, verbs: ['get'] })),
-  },
-];

@@ -1,0 +1,82 @@
+import pLimit from 'p-limit';
+import type { KubeObject } from '../kube/object.ts';
+import { InputError } from '../manifests/input-error.ts';
+import { readEach } from '../manifests/read.ts';
+import { SourceText } from '../manifests/source-text.ts';
+import { decodeRecord } from './decode.ts';
+import { MEBIBYTE, MOST_OBJECTS, MOST_PARSED_MEBIBYTES, MOST_VALUES, UnreadableRelease } from './limits.ts';
+import { takeTurns } from './take-turns.ts';
+import { withoutSchemas } from './without-schemas.ts';
+
+export interface ReleaseObject {
+  object: KubeObject;
+  /** Unknown if a post-renderer dropped Helm's comments. */
+  template?: string;
+  /** For a hook, when it runs: `pre-install`, `test` and so on. */
+  events?: readonly unknown[];
+}
+
+// However many records arrive at once, only this many are in memory inflated.
+const fewAtOnce = pLimit(2);
+
+/** The objects of a record's manifest, then its hooks. Throws an UnreadableRelease. */
+export function contentsOf(record: KubeObject): Promise<ReleaseObject[]> {
+  return fewAtOnce(async () => {
+    const { manifest, hooks } = await decodeRecord(record);
+    const reader = new ContentsReader();
+    await reader.read(manifest, {});
+    for (const hook of hooks) await reader.read(hook.manifest, { template: hook.path, events: hook.events });
+    return reader.objects;
+  });
+}
+
+class ContentsReader {
+  readonly objects: ReleaseObject[] = [];
+  #values = 0;
+
+  async read(text: string, origin: Omit<ReleaseObject, 'object'>): Promise<void> {
+    for (const document of documentsOf(text)) {
+      await takeTurns();
+      const template = origin.template || /^# Source: (.+)/m.exec(document.slice(0, 1000))?.[1];
+      for (const object of objectsOf(withoutSchemas(document), template)) {
+        this.#count(object);
+        this.objects.push({ ...origin, object, template });
+      }
+    }
+  }
+
+  #count(object: KubeObject): void {
+    this.#values += valuesIn(object);
+    if (this.objects.length < MOST_OBJECTS && this.#values <= MOST_VALUES) return;
+    throw new UnreadableRelease(
+      `it holds more than ${MOST_OBJECTS} objects or ${MOST_VALUES} values, which is the limit`,
+    );
+  }
+}
+
+function* documentsOf(text: string): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const end = text.indexOf('\n---', start) + 1 || text.length;
+    yield text.slice(start, end);
+    start = end;
+  }
+}
+
+function* objectsOf(document: string, template = 'its manifest'): Generator<KubeObject> {
+  if (document.length > MOST_PARSED_MEBIBYTES * MEBIBYTE) {
+    throw new UnreadableRelease(
+      `a document in ${template} is larger than ${MOST_PARSED_MEBIBYTES} MiB, which is the limit`,
+    );
+  }
+  for (const result of readEach(new SourceText(template, document))) {
+    if (result instanceof InputError) throw new UnreadableRelease(`a document in ${template} cannot be read`);
+    yield result.object;
+  }
+}
+
+/** Long text counts for more, so that aliases to it do not come free. The reader has limited the depth. */
+function valuesIn(value: unknown): number {
+  if (typeof value === 'string') return 1 + (value.length >> 7);
+  if (typeof value !== 'object' || value === null) return 1;
+  return Object.values(value).reduce((sum: number, child) => sum + valuesIn(child), 1);
+}

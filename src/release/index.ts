@@ -1,0 +1,2 @@
+export { isReleaseRecord } from './record.ts';
+export { reviewRelease } from './review-release.ts';

@@ -1,0 +1,57 @@
+// Helm's release records, and which of them are worth judging.
+import type { Subject } from '../engine/subject.ts';
+import type { ObjectSet } from '../facts/object-set.ts';
+import type { KubeObject } from '../kube/object.ts';
+
+export function isReleaseRecord({ apiVersion, kind, metadata }: KubeObject): boolean {
+  return (
+    apiVersion === 'v1' && (kind === 'Secret' || kind === 'ConfigMap') && metadata.labels?.owner === 'helm'
+  );
+}
+
+/**
+ * - `install`, `upgrade`: Helm is about to apply the revision.
+ * - `current`: it is applied, and the next `helm upgrade` will read it.
+ * - `copy`: as `current`, but refusing it would stop a restore, or a later revision may have replaced it.
+ */
+export type Stage = 'install' | 'upgrade' | 'current' | 'copy';
+
+/** Undefined for Helm's bookkeeping: updates, rollbacks, superseded revisions and uninstalls. */
+export function stageOf(record: Subject, batch?: ObjectSet): Stage | undefined {
+  if (record.operation !== 'CREATE') return undefined;
+  switch (statusOf(record.object)) {
+    case 'pending-install':
+      return 'install';
+    case 'pending-upgrade':
+      return 'upgrade';
+    case 'deployed':
+      if (record.door === 'admission') return 'copy';
+      return laterRevisions(record, batch).some(isDeployed) ? undefined : 'current';
+    case 'failed': {
+      // Helm upgrades from a failed revision only if it is the last one and none is deployed.
+      const isRead = laterRevisions(record, batch).length === 0 && !revisions(record, batch).some(isDeployed);
+      return isRead && record.door !== 'admission' ? 'copy' : undefined;
+    }
+    default:
+      return undefined;
+  }
+}
+
+function statusOf({ metadata }: KubeObject): string | undefined {
+  return metadata.labels?.status;
+}
+
+function isDeployed(record: KubeObject): boolean {
+  return statusOf(record) === 'deployed';
+}
+
+function revisions(record: Subject, batch?: ObjectSet): KubeObject[] {
+  const name = record.object.metadata.labels?.name;
+  const neighbours = batch?.ofKind(record, record.namespace) ?? [];
+  return neighbours.filter((other) => isReleaseRecord(other) && other.metadata.labels?.name === name);
+}
+
+function laterRevisions(record: Subject, batch?: ObjectSet): KubeObject[] {
+  const numberOf = ({ metadata }: KubeObject): number => Number(metadata.labels?.version);
+  return revisions(record, batch).filter((other) => numberOf(other) > numberOf(record.object));
+}

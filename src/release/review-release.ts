@@ -1,0 +1,110 @@
+import pLimit from 'p-limit';
+import type { Finding, Outcome } from '../engine/finding.ts';
+import type { ConfiguredRule } from '../engine/policy.ts';
+import { review } from '../engine/review.ts';
+import { type Setting, withBatch } from '../engine/setting.ts';
+import { placed, type Subject, subjectOf } from '../engine/subject.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { API_RULES } from '../rules/apis/index.ts';
+import { removedApi } from '../rules/apis/removed-api.ts';
+import { contentsOf, type ReleaseObject } from './contents.ts';
+import { UnreadableRelease } from './limits.ts';
+import { onlyWarning, reviewRatcheted } from './ratchet.ts';
+import { type Stage, stageOf } from './record.ts';
+import { outcomeOn, unreadable, withRecordRepair } from './report.ts';
+import { takeTurns } from './take-turns.ts';
+
+/** How many objects may wait for look-ups at once. */
+const MOST_REVIEWS_AT_ONCE = 16;
+
+/** The webhooks never see these, so their objects would pass one by one. */
+const UNGUARDED_NAMESPACES = new Set<string | undefined>(['kube-system', 'kube-node-lease']);
+
+interface Item extends ReleaseObject {
+  subject: Subject;
+  /** A hook that this install or upgrade does not run. */
+  isDormant: boolean;
+}
+
+/** Judges the objects in a Helm release's record as one batch. Every finding is on the record. */
+export async function reviewRelease(record: Subject, setting: Setting): Promise<Outcome> {
+  const stage = stageOf(record, setting.batch);
+  if (!stage) return { findings: [], undecided: [] };
+  let contents: ReleaseObject[];
+  try {
+    contents = await contentsOf(record.object);
+  } catch (error) {
+    if (error instanceof UnreadableRelease) return unreadable(record, error.message);
+    throw error;
+  }
+
+  const items: Item[] = [];
+  for (const content of contents) {
+    await takeTurns();
+    items.push(itemOf(content, record, stage));
+  }
+  const judge = judgeFor(record, stage, setting, items);
+  const guarded = items.filter(
+    ({ subject }) => subject.door !== 'release' || !UNGUARDED_NAMESPACES.has(subject.namespace),
+  );
+  const outcomes = await pLimit(MOST_REVIEWS_AT_ONCE).map(guarded, async (item) => {
+    await takeTurns();
+    return { ...(await judge(item)), subject: item.subject, template: item.template };
+  });
+  return outcomeOn(record, outcomes);
+}
+
+function itemOf(content: ReleaseObject, record: Subject, stage: Stage): Item {
+  const { events } = content;
+  const object = placed(
+    events ? content.object : asHelmWrites(content.object),
+    record.namespace ?? 'default',
+  );
+  const door = record.door === 'admission' ? 'release' : record.door;
+  const runs = events?.some((event) => event === `pre-${stage}` || event === `post-${stage}`) ?? true;
+  return { ...content, subject: { ...subjectOf(object, door), request: record.request }, isDormant: !runs };
+}
+
+/** Helm adds this label after it writes the record, and a policy's exception may select by it. */
+function asHelmWrites(object: KubeObject): KubeObject {
+  const labels = { ...object.metadata.labels, 'app.kubernetes.io/managed-by': 'Helm' };
+  return { ...object, metadata: { ...object.metadata, labels } };
+}
+
+function judgeFor(record: Subject, stage: Stage, outer: Setting, items: readonly Item[]) {
+  // Helm runs these hooks itself, whatever deploys the record.
+  const byHelm = { ...outer, argocd: false };
+  const subjectsOf = (some: readonly Item[]): Subject[] => some.map(({ subject }) => subject);
+  const setting = withBatch(byHelm, subjectsOf(items.filter(({ isDormant }) => !isDormant)));
+  let withDormantHooks: Setting | undefined;
+
+  const rulesFor = ({ subject, events }: Item): readonly ConfiguredRule[] => {
+    const rules = outer.policy.rulesFor(subject);
+    // A scan meets the live objects anyway, and most people never run a chart's tests.
+    const onlyVersions =
+      record.door === 'scan' || stage === 'copy' || events?.every((event) => event === 'test');
+    return onlyVersions ? rules.filter(({ rule }) => API_RULES.includes(rule)) : rules;
+  };
+
+  return async (item: Item): Promise<Outcome> => {
+    const { subject, events, isDormant } = item;
+    if (isDormant) {
+      withDormantHooks ??= withBatch(byHelm, subjectsOf(items));
+      const outcome = await review(subject, withDormantHooks, rulesFor(item));
+      return retold(outcome, (finding) => onlyWarning(finding, 'this hook does not run now'));
+    }
+    if (stage === 'install' || stage === 'upgrade') {
+      // Helm deletes a hook and creates it afresh, so a hook is never an update.
+      if (events || subject.door !== 'release') return review(subject, setting, rulesFor(item));
+      return reviewRatcheted(subject, { setting, cluster: outer.source, isInstall: stage === 'install' });
+    }
+    return retold(await review(subject, setting, rulesFor(item)), (finding) => {
+      const told = finding.rule === removedApi.id ? withRecordRepair(finding, record) : finding;
+      return stage === 'copy' ? onlyWarning(told, 'Helm is not applying this revision') : told;
+    });
+  };
+}
+
+function retold(outcome: Outcome, retell: (finding: Finding) => Finding): Outcome {
+  return { ...outcome, findings: outcome.findings.map(retell) };
+}
