@@ -4,21 +4,21 @@ import { selects } from '../kube/selector.ts';
 import { matchesAnyGlob } from '../text/glob.ts';
 import type { Facts } from './facts.ts';
 import { type Action, milder } from './finding.ts';
-import type { ConfiguredRule } from './policy.ts';
+import type { ScopedAction } from './policy.ts';
 import { policyNamespaceOf, type Subject } from './subject.ts';
 
-/** The rule's action in the subject's namespace. Where the labels are unknown, the mildest it could be. */
+/** The action in the subject's namespace. Where the labels are unknown, the mildest it could be. */
 export function actionFor(
-  configured: ConfiguredRule,
+  scoped: ScopedAction,
   subject: Subject,
   facts: Facts,
 ): { action: Action; unknown?: Unknown } {
   const namespace = policyNamespaceOf(subject);
-  let action = configured.action;
+  let action = scoped.action;
   let unknown: Unknown | undefined;
   if (namespace === undefined) return { action };
 
-  for (const override of configured.overrides) {
+  for (const override of scoped.overrides) {
     if (override.namespaces && !matchesAnyGlob(override.namespaces, namespace)) continue;
     if (override.namespaceSelector) {
       const found = facts.attempt(() =>

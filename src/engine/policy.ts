@@ -25,11 +25,17 @@ export interface Exception {
   groups?: readonly string[];
 }
 
-export interface ConfiguredRule {
-  rule: Rule;
+/** An action that may differ by namespace. */
+export interface ScopedAction {
   action: Action;
   /** The last one that matches wins. */
   overrides: readonly Override[];
+}
+
+export const NO_CEILING: ScopedAction = { action: 'deny', overrides: [] };
+
+export interface ConfiguredRule extends ScopedAction {
+  rule: Rule;
   exceptions: readonly Exception[];
   ratchet: boolean;
   denyPods: boolean;
@@ -37,7 +43,7 @@ export interface ConfiguredRule {
   options: unknown;
 }
 
-export function isEnabled({ action, overrides }: ConfiguredRule): boolean {
+export function isEnabled({ action, overrides }: ScopedAction): boolean {
   return action !== 'off' || overrides.some((override) => override.action !== 'off');
 }
 
@@ -51,8 +57,10 @@ export class Policy {
     /** Globs of the user names under which Argo CD applies objects. */
     readonly argocdUsers: readonly string[],
     readonly targetVersion?: Release,
+    /** No rule's action is stricter than this. */
+    readonly ceiling: ScopedAction = NO_CEILING,
   ) {
-    const enabled = rules.filter(isEnabled);
+    const enabled = isEnabled(ceiling) ? rules.filter(isEnabled) : [];
     for (const operation of ['CREATE', 'UPDATE', 'DELETE'] as const) {
       const general = enabled.filter(({ rule }) => rule.everyKind?.includes(operation));
       this.#forOtherKinds.set(operation, general);

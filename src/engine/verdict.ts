@@ -4,7 +4,7 @@ import { NO_OBJECTS } from '../facts/object-set.ts';
 import { printableLine, printableLines, truncate } from '../text/printable.ts';
 import { applyException, exceptionFor } from './exceptions.ts';
 import { Facts } from './facts.ts';
-import type { Fault, Finding } from './finding.ts';
+import { type Fault, type Finding, milder } from './finding.ts';
 import { isMadeByController } from './never-the-outage.ts';
 import { actionFor } from './overrides.ts';
 import type { ConfiguredRule } from './policy.ts';
@@ -35,7 +35,8 @@ export function verdictOf(
   source: FactSource,
 ): Verdict {
   const { rule, overrides } = configured;
-  const facts = new Facts(source, overrides.length > 0 ? [...rule.needs, namespaces] : rule.needs);
+  const isScoped = overrides.length > 0 || setting.policy.ceiling.overrides.length > 0;
+  const facts = new Facts(source, isScoped ? [...rule.needs, namespaces] : rule.needs);
   const context: Context = {
     subject,
     object: subject.object,
@@ -53,6 +54,8 @@ export function verdictOf(
 
   const { action, unknown } = actionFor(configured, subject, facts);
   if (action === 'off') return { findings: [], undecided: unknown?.reason, facts };
+  const { action: ceiling, unknown: unknownCeiling } = actionFor(setting.policy.ceiling, subject, facts);
+  if (ceiling === 'off') return { findings: [], undecided: unknownCeiling?.reason, facts };
 
   const exception = exceptionFor(configured.exceptions, subject);
   const isPreexisting = preexistingFaults(rule, context);
@@ -63,9 +66,13 @@ export function verdictOf(
       finding.note = reasonNotToDeny(configured, subject, () => isPreexisting(fault));
       if (finding.note) finding.action = 'warn';
     }
+    if (finding.action === 'deny' && ceiling !== 'deny') finding.note = "it would be denied but for the policy's ceiling";
+    finding.action = milder(finding.action, ceiling);
+    // An audit leaves the object as it was sent.
+    if (finding.action === 'audit') finding.mutates = undefined;
     return exception ? applyException(finding, exception, setting.now) : finding;
   });
-  return { findings, undecided: (run.unknown ?? unknown)?.reason, facts };
+  return { findings, undecided: (run.unknown ?? unknown ?? unknownCeiling)?.reason, facts };
 }
 
 function reasonNotToDeny(
