@@ -66,7 +66,8 @@ export function verdictOf(
       finding.note = reasonNotToDeny(configured, subject, () => isPreexisting(fault));
       if (finding.note) finding.action = 'warn';
     }
-    if (finding.action === 'deny' && ceiling !== 'deny') finding.note = "it would be denied but for the policy's ceiling";
+    if (finding.action === 'deny' && ceiling !== 'deny')
+      finding.note = "it would be denied but for the policy's ceiling";
     finding.action = milder(finding.action, ceiling);
     // An audit leaves the object as it was sent.
     if (finding.action === 'audit') finding.mutates = undefined;

@@ -1,31 +1,41 @@
 import yaml from 'js-yaml';
+import type { Rule } from '../engine/rule.ts';
 import { isRecord } from '../kube/object.ts';
 import { lineAt, offsetOf, parsePositions } from '../manifests/yaml-positions.ts';
-import { RULES } from '../rules/index.ts';
-import { didYouMean } from '../text/nearest.ts';
 import { messageOf } from '../text/phrases.ts';
-import { type Mistake, PolicyError, validate } from './problems.ts';
-import { policySchema } from './schema.ts';
+import { type Mistake, MOST_PROBLEMS, PolicyError } from './problems.ts';
+import type { CommonSettings, Settings } from './schema.ts';
 import { POLICY_YAML } from './yaml.ts';
 
-/** Both far above real use: a ConfigMap holds at most 1 MiB. */
+/** All far above real use: a ConfigMap holds at most 1 MiB. */
 const MOST_CHARACTERS = 1024 * 1024;
 const MOST_VALUES = 100_000;
-const MOST_PROBLEMS = 20;
+const MOST_NESTING = 50;
 
-/** One valid policy, as it was written: no defaults, so that merging sees only what its author set. */
+export interface CustomRule {
+  rule: Rule;
+  /** Those written in its definition. They are its defaults: any policy's `rules` may change them. */
+  settings: CommonSettings;
+}
+
+/** One valid policy. It has no defaults, so that merging sees only what its author set. */
 export interface PolicyDocument {
   /** The ConfigMap or file that it came from. */
   source: string;
-  settings: Record<string, unknown>;
+  settings: Settings;
+  customRules: readonly CustomRule[];
 }
 
 /** Throws a PolicyError that lists every problem with its line. `firstLine` places the text in its file. */
 export async function parsePolicy(text: string, source: string, firstLine = 1): Promise<PolicyDocument> {
-  const settings = readSettings(text, source, firstLine);
-  const { value, mistakes } = validate(policySchema, settings);
-  if (value) mistakes.push(...unknownRules(value.exceptions));
-  if (mistakes.length === 0) return { source, settings };
+  const written = readYaml(text, source, firstLine);
+  const mistakes: Mistake[] = [];
+  // Schemas and CEL take time to load, which a command without a policy, or without custom rules, is spared.
+  const settings = (await import('./settings.ts')).readSettings(written, mistakes);
+  const customRules = isRecord(written.customRules)
+    ? (await import('./custom/rules.ts')).readCustomRules(written.customRules, mistakes)
+    : [];
+  if (mistakes.length === 0) return { source, settings, customRules };
 
   const positions = parsePositions(text, POLICY_YAML);
   const problems = mistakes.slice(0, MOST_PROBLEMS).map((mistake) => ({
@@ -38,51 +48,48 @@ export async function parsePolicy(text: string, source: string, firstLine = 1): 
   );
 }
 
-function readSettings(text: string, source: string, firstLine: number): Record<string, unknown> {
+function readYaml(text: string, source: string, firstLine: number): Record<string, unknown> {
   try {
     if (text.length > MOST_CHARACTERS) throw new Error('a policy may be at most 1 MiB long');
-    const settings = withoutBlanks(yaml.load(text, POLICY_YAML) ?? {}, { left: MOST_VALUES });
-    if (!isRecord(settings)) throw new Error('a policy is a map, with keys such as "rules"');
-    return isRecord(settings.rules) ? { ...settings, rules: inLongForm(settings.rules) } : settings;
+    const [first = {}, ...others] = yaml.loadAll(text, null, POLICY_YAML).filter((value) => value !== null);
+    if (others.length > 0) throw new Error('a policy is one YAML document; join the parts that --- divides');
+    const written = withoutBlanks(first, { values: MOST_VALUES, characters: 4 * MOST_CHARACTERS });
+    if (!isRecord(written)) throw new Error('a policy is a map, with keys such as "rules"');
+    return written;
   } catch (error) {
     const syntax = error instanceof yaml.YAMLException ? error : undefined;
-    const message = syntax ? `broken YAML: ${syntax.reason}` : messageOf(error);
+    const message = syntax ? `broken YAML: ${reasonFor(syntax)}` : messageOf(error);
     throw new PolicyError(source, [{ line: firstLine + (syntax?.mark?.line ?? 0), path: [], message }]);
   }
 }
 
-/**
- * Drops `rules:` and the like when all beneath it is commented out. A blank inside a list item stays and is
- * refused: there, a forgotten `namespaces:` would widen an exception to the whole cluster.
- */
-function withoutBlanks(value: unknown, budget: { left: number }, inList = false): unknown {
-  if (--budget.left < 0) throw new Error(`a policy may hold at most ${MOST_VALUES} values, aliases expanded`);
-  if (Array.isArray(value)) return value.map((item) => withoutBlanks(item, budget, true));
+/** A glob that starts with `*`, or CEL that starts with `!`, is an alias or a tag to YAML. */
+function reasonFor({ reason }: yaml.YAMLException): string {
+  return /\b(alias|tag)\b/.test(reason) ? `${reason}; put text that starts with * or ! in quotes` : reason;
+}
+
+/** Beneath these keys a blank is refused: a forgotten `namespaces:` would widen them to the whole cluster. */
+const NARROWING = new Set(['exceptions', 'overrides', 'match']);
+
+/** Drops `rules:` and the like when all beneath it is commented out, and keeps the limits. */
+function withoutBlanks(
+  value: unknown,
+  left: { values: number; characters: number },
+  depth = 0,
+  keepsBlanks = false,
+): unknown {
+  if (typeof value === 'string') left.characters -= value.length;
+  if (--left.values < 0 || left.characters < 0) {
+    throw new Error(`a policy may hold at most ${MOST_VALUES} values and 4 MiB of text, aliases expanded`);
+  }
+  if (depth > MOST_NESTING) throw new Error(`a policy may be nested at most ${MOST_NESTING} levels deep`);
+  if (Array.isArray(value)) return value.map((item) => withoutBlanks(item, left, depth + 1, keepsBlanks));
   if (!isRecord(value)) return value;
+  // zod skips this key without a word.
+  if (Object.hasOwn(value, '__proto__')) throw new Error('"__proto__" cannot be a key of a policy');
   return Object.fromEntries(
     Object.entries(value)
-      .filter(([, child]) => inList || child !== null)
-      .map(([key, child]) => [key, withoutBlanks(child, budget, inList)]),
-  );
-}
-
-function inLongForm(rules: Record<string, unknown>): Record<string, unknown> {
-  return Object.fromEntries(
-    Object.entries(rules).map(([id, settings]) => [
-      id,
-      typeof settings === 'object' ? settings : { action: settings },
-    ]),
-  );
-}
-
-function unknownRules(exceptions: readonly { rule: readonly string[] }[]): Mistake[] {
-  const ids = RULES.map((rule) => rule.id);
-  return exceptions.flatMap(({ rule }, index) =>
-    rule
-      .filter((id) => id !== '*' && !ids.includes(id))
-      .map((id) => ({
-        path: ['exceptions', index, 'rule'],
-        message: `unknown rule "${id}"; ${didYouMean(id, ids)}`,
-      })),
+      .filter(([, child]) => keepsBlanks || child !== null)
+      .map(([key, child]) => [key, withoutBlanks(child, left, depth + 1, keepsBlanks || NARROWING.has(key))]),
   );
 }

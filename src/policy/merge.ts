@@ -1,9 +1,11 @@
-import { Policy } from '../engine/policy.ts';
+import { type ConfiguredRule, NO_CEILING, Policy } from '../engine/policy.ts';
+import type { Rule } from '../engine/rule.ts';
 import { isRecord, own } from '../kube/object.ts';
 import { parseRelease } from '../kube/release.ts';
 import { RULES } from '../rules/index.ts';
+import { matchesAnyGlob } from '../text/glob.ts';
 import type { PolicyDocument } from './document.ts';
-import { type CommonSettings, policySchema } from './schema.ts';
+import type { CommonSettings, RuleSettings, Settings } from './schema.ts';
 
 const ARGOCD_USERS = [
   'system:serviceaccount:*:*argocd-application-controller',
@@ -11,32 +13,49 @@ const ARGOCD_USERS = [
 ];
 
 /** Maps merge by key, lists add up, and of two plain values the later one wins. */
-function mergeValues(earlier: unknown, later: unknown): unknown {
+function mergeValues<T>(earlier: T, later: T): T {
   if (earlier === undefined || later === undefined) return later ?? earlier;
-  if (Array.isArray(earlier) || Array.isArray(later)) return [earlier, later].flat();
+  if (Array.isArray(earlier) && Array.isArray(later)) return [...earlier, ...later] as T;
   if (!isRecord(earlier) || !isRecord(later)) return later;
-  const keys = new Set([...Object.keys(earlier), ...Object.keys(later)]);
-  return Object.fromEntries([...keys].map((key) => [key, mergeValues(own(earlier, key), own(later, key))]));
+  const keys = [...new Set([...Object.keys(earlier), ...Object.keys(later)])];
+  return Object.fromEntries(keys.map((key) => [key, mergeValues(own(earlier, key), own(later, key))])) as T;
 }
 
-/** Merges documents in the order given, over the defaults. */
+/** Merges documents in the order given, over the defaults. Nothing is checked again, so it cannot fail. */
 export function mergePolicies(documents: readonly PolicyDocument[]): Policy {
-  const merged = policySchema.parse(documents.map(({ settings }) => settings).reduce(mergeValues, {}));
-  const rules = RULES.map((rule) => {
-    const { action, overrides, ratchet, denyPods, helpUrl, ...options } = merged.rules[
-      rule.id
-    ] as CommonSettings;
-    return {
-      rule,
-      action: action ?? rule.defaultAction,
-      overrides,
-      exceptions: merged.exceptions.filter(({ rule: ids }) => ids.includes(rule.id) || ids.includes('*')),
-      ratchet: ratchet ?? merged.ratchet,
-      denyPods,
-      helpUrl,
-      options,
-    };
-  });
-  const target = merged.targetVersion === undefined ? undefined : parseRelease(merged.targetVersion);
-  return new Policy(rules, [...ARGOCD_USERS, ...merged.argocdUsers], target);
+  const merged = documents.map(({ settings }) => settings).reduce<Settings>(mergeValues, {});
+  // A later definition of a custom rule replaces an earlier one whole.
+  const custom = new Map(
+    documents.flatMap(({ customRules }) => customRules).map((one) => [one.rule.id, one]),
+  );
+  return new Policy(
+    [
+      ...RULES.map((rule) => configure(rule, {}, merged)),
+      ...Array.from(custom.values(), ({ rule, settings }) => configure(rule, settings, merged)),
+    ],
+    [...ARGOCD_USERS, ...(merged.argocdUsers ?? [])],
+    parseRelease(merged.targetVersion ?? ''),
+    { ...NO_CEILING, ...merged.ceiling },
+  );
+}
+
+function configure(rule: Rule, defaults: CommonSettings, merged: Settings): ConfiguredRule {
+  const {
+    action = rule.defaultAction,
+    overrides = [],
+    ratchet = merged.ratchet ?? true,
+    denyPods = false,
+    helpUrl,
+    ...options
+  } = mergeValues<RuleSettings>(defaults, merged.rules?.[rule.id] ?? {});
+  return {
+    rule,
+    action,
+    overrides,
+    exceptions: (merged.exceptions ?? []).filter(({ rule: ids }) => matchesAnyGlob(ids, rule.id)),
+    ratchet,
+    denyPods,
+    helpUrl,
+    options: { ...rule.options?.parse({}, { jitless: true }), ...options },
+  };
 }

@@ -3,6 +3,8 @@ import { formatPath, type PathSegments } from '../kube/field-path.ts';
 import { didYouMean } from '../text/nearest.ts';
 import { printableLine, truncate } from '../text/printable.ts';
 
+export const MOST_PROBLEMS = 20;
+
 export interface Mistake {
   path: PathSegments;
   message: string;
@@ -37,7 +39,8 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 function shown(value: unknown): string {
-  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'a list' : 'a map';
+  if (value === null) return 'blank';
+  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';
   return truncate(JSON.stringify(value), 60);
 }
 
@@ -55,22 +58,43 @@ function reword(issue: z.core.$ZodRawIssue): string | undefined {
       return `must be one of ${words.join(', ')}, not ${shown(issue.input)}${hint}`;
     }
     case 'too_small':
-      return issue.origin !== 'number' && issue.minimum === 1 ? 'must not be empty' : undefined;
+      if (typeof issue.input !== 'number') return issue.minimum === 1 ? 'must not be empty' : undefined;
+      return `must be ${issue.inclusive ? 'at least' : 'more than'} ${issue.minimum}`;
+    case 'too_big':
+      if (issue.origin === 'string') return `may be at most ${issue.maximum} characters long`;
+      return issue.origin === 'array'
+        ? `may have at most ${issue.maximum} items`
+        : `must be at most ${issue.maximum}`;
     default:
       return undefined;
   }
 }
 
-export function validate<T>(schema: z.ZodType<T>, input: unknown): { value?: T; mistakes: Mistake[] } {
+/** Adds what is wrong with `input`, which lies at `place` in its policy, to `mistakes`. */
+export function validateAt<T>(
+  schema: z.ZodType<T>,
+  input: unknown,
+  place: PathSegments,
+  mistakes: Mistake[],
+): T | undefined {
   const { data, error } = schema.safeParse(input, { error: reword });
-  const mistakes = (error?.issues ?? []).flatMap((issue): Mistake[] => {
-    const path = issue.path as PathSegments;
-    if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
-    const noun = formatPath(path) === 'rules' ? 'rule' : 'key';
-    return issue.keys.map((key) => ({
-      path: [...path, key],
-      message: `unknown ${noun}; ${didYouMean(key, issue.message.split(' '))}`,
-    }));
-  });
-  return { value: data, mistakes };
+  for (const issue of error?.issues ?? []) {
+    const path = [...place, ...(issue.path as PathSegments)];
+    if (issue.code !== 'unrecognized_keys') {
+      mistakes.push({ path, message: issue.message });
+      continue;
+    }
+    for (const key of issue.keys.slice(0, MOST_PROBLEMS)) {
+      mistakes.push({
+        path: [...path, key],
+        message: `unknown key; ${didYouMean(key, issue.message.split(' '))}`,
+      });
+    }
+  }
+  return data;
+}
+
+export function validate<T>(schema: z.ZodType<T>, input: unknown): { value?: T; mistakes: Mistake[] } {
+  const mistakes: Mistake[] = [];
+  return { value: validateAt(schema, input, [], mistakes), mistakes };
 }

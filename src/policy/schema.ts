@@ -1,15 +1,15 @@
+// Nothing here has a default, so that merging sees only what an author set. The defaults are in merge.ts.
 import * as z from 'zod';
 import { ACTIONS } from '../engine/finding.ts';
 import { choice, flag, labels, listOf, text, wholeNumber } from '../engine/option-types.ts';
 import type { Rule } from '../engine/rule.ts';
 import { parseRelease } from '../kube/release.ts';
-import { RULES } from '../rules/index.ts';
 import { printableLine } from '../text/printable.ts';
 
-const names = (description: string): z.ZodOptional<z.ZodType<string[]>> =>
+export const names = (description: string): z.ZodOptional<z.ZodType<string[]>> =>
   listOf(text(), 1).optional().describe(description);
 
-const labelSelector = z.strictObject({
+export const labelSelector = z.strictObject({
   matchLabels: labels().optional(),
   matchExpressions: z
     .array(
@@ -28,7 +28,7 @@ const labelSelector = z.strictObject({
 
 const override = z
   .strictObject({
-    action: choice(ACTIONS),
+    action: choice(ACTIONS).describe('The action in these namespaces.'),
     namespaces: names('Names or globs.'),
     namespaceSelector: labelSelector.optional().describe("Selects by the namespace's labels."),
   })
@@ -36,30 +36,43 @@ const override = z
     error: 'needs namespaces or a namespaceSelector',
   });
 
+const scopedAction = {
+  action: choice(ACTIONS).optional().describe('What a finding leads to.'),
+  overrides: z.array(override).optional().describe('Other actions in some namespaces. The last match wins.'),
+};
+
+const ratchet = flag().optional().describe('On an update, only warn of a fault that the object already had.');
+
 /** What every rule takes, beside its own options. */
 export const COMMON_SETTINGS = {
-  action: choice(ACTIONS).optional().describe('What a finding leads to.'),
-  overrides: z.array(override).default([]).describe('Other actions in some namespaces. The last match wins.'),
-  ratchet: flag().optional().describe('On an update, only warn of a fault that the object already had.'),
-  denyPods: flag().default(false).describe('Also deny Pods that a controller creates.'),
+  ...scopedAction,
+  ratchet,
+  denyPods: flag().optional().describe('Also deny Pods that a controller creates.'),
   helpUrl: z
-    .url({ protocol: /^https?$/ })
+    .url({ protocol: /^https?$/, error: 'must be an http or https address' })
+    .max(500)
     .transform(printableLine)
     .optional()
     .describe("The team's own page, shown with each finding."),
 };
 
 export type CommonSettings = z.output<z.ZodObject<typeof COMMON_SETTINGS>>;
+export type RuleSettings = CommonSettings & Record<string, unknown>;
 
-export function settingsSchema(rule: Rule): z.ZodType<CommonSettings> {
-  return z.strictObject({ ...rule.options?.shape, ...COMMON_SETTINGS });
+export function settingsSchema(options?: Rule['options']): z.ZodType<RuleSettings> {
+  return z.strictObject({ ...options?.shape, ...COMMON_SETTINGS });
+}
+
+/** Text that may be written over several lines and is shown on one. */
+export function sentence(): z.ZodType<string> {
+  return text(z.string().trim().min(1).max(1000)).transform((words) =>
+    printableLine(words.replaceAll(/\s+/g, ' ')),
+  );
 }
 
 const exception = z.strictObject({
-  rule: listOf(text(), 1).describe('A rule id, several, or "*" for all.'),
-  reason: text(z.string().trim().min(1))
-    .transform((reason) => printableLine(reason.replaceAll(/\s+/g, ' ')))
-    .describe('Why the exception exists. Shown wherever it applies.'),
+  rule: listOf(text(), 1).describe('Rule ids or globs; "*" is every rule.'),
+  reason: sentence().describe('Why the exception exists. Shown wherever it applies.'),
   expires: text(z.string())
     .pipe(z.iso.date({ error: 'must be a date such as 2027-03-31' }))
     .optional()
@@ -67,15 +80,18 @@ const exception = z.strictObject({
   namespaces: names('Names or globs.'),
   kinds: names('Kinds, such as Deployment.'),
   names: names('Object names or globs.'),
-  labels: labels().optional().describe('Labels that the object must have.'),
+  labels: labels()
+    .refine((wanted) => Object.keys(wanted).length > 0, { error: 'must not be empty' })
+    .optional()
+    .describe('Labels that the object must have.'),
   users: names('User names or globs. Known only at admission.'),
   groups: names('Group names or globs. Known only at admission.'),
 });
 
+/** The entries of `rules` and `customRules` are checked one by one, so only those in use cost a schema. */
 export const policySchema = z.strictObject({
-  version: wholeNumber()
-    .refine((version) => version === 1, { error: 'this release of Toerail reads version 1' })
-    .default(1)
+  version: wholeNumber(z.int().min(1).max(1, { error: 'this release of Toerail reads version 1' }))
+    .optional()
     .describe('The version of the policy format.'),
   targetVersion: text()
     .refine((version) => parseRelease(version) !== undefined, {
@@ -83,13 +99,22 @@ export const policySchema = z.strictObject({
     })
     .optional()
     .describe("The Kubernetes release to be ready for. Default: the cluster's next one."),
-  ratchet: flag().default(true).describe('On an update, only warn of a fault that the object already had.'),
+  ceiling: z
+    .strictObject(scopedAction)
+    .optional()
+    .describe("No rule's action is stricter than this, custom rules included. It turns no rule on."),
+  ratchet,
   argocdUsers: listOf(text())
-    .default([])
+    .optional()
     .describe('Further user names or globs under which Argo CD applies objects.'),
-  rules: z
-    .strictObject(Object.fromEntries(RULES.map((rule) => [rule.id, settingsSchema(rule).prefault({})])))
-    .prefault({})
-    .describe('An action, or settings, for each rule.'),
-  exceptions: z.array(exception).default([]).describe('Findings that are recorded but not enforced.'),
+  rules: z.record(z.string(), z.unknown()).optional().describe('An action, or settings, for each rule.'),
+  customRules: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('Rules in CEL, by name. The id of each is custom/NAME.'),
+  exceptions: z.array(exception).optional().describe('Findings that are recorded but not enforced.'),
 });
+
+export type Settings = Omit<z.output<typeof policySchema>, 'version' | 'rules' | 'customRules'> & {
+  rules?: Record<string, RuleSettings>;
+};

@@ -1,6 +1,10 @@
 import yaml from 'js-yaml';
 
-function plainScalar(tag: string, pattern: RegExp, construct: (text: string) => unknown): yaml.Type {
+function plainScalar(
+  tag: string,
+  pattern: Pick<RegExp, 'test'>,
+  construct: (text: string) => unknown,
+): yaml.Type {
   const resolve = (text: string | null): boolean => pattern.test(text ?? '');
   return new yaml.Type(`tag:yaml.org,2002:${tag}`, { kind: 'scalar', resolve, construct });
 }
@@ -12,6 +16,11 @@ export const POLICY_YAML: yaml.LoadOptions = {
       plainScalar('null', /^(~|null|)$/, () => null),
       plainScalar('bool', /^(true|false)$/, (text) => text === 'true'),
       plainScalar('int', /^(0|-?[1-9]\d{0,14})$/, Number),
+      plainScalar(
+        'float',
+        { test: (text) => /^-?\d+\.\d+$/.test(text) && String(Number(text)) === text },
+        Number,
+      ),
       plainScalar('merge', /^<<$/, (text) => text),
     ],
   }),

@@ -1,0 +1,36 @@
+import type { ResourceType } from '../../kube/object.ts';
+import { KUBERNETES_APIS } from '../../rules/apis/kubernetes-apis.ts';
+import { resourceOf } from '../../rules/apis/resource-name.ts';
+import { didYouMean } from '../../text/nearest.ts';
+
+const CORE_KINDS = `ConfigMap Endpoints LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod
+  PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount`.split(/\s+/);
+
+// The API table lists only the kinds that have lost a version, and it has their old groups too.
+const BUILT_IN: readonly ResourceType[] = [
+  ...CORE_KINDS.map((kind) => ({ group: '', kind, resource: resourceOf(kind) })),
+  { group: 'batch', kind: 'Job', resource: 'jobs' },
+  ...KUBERNETES_APIS.filter(({ group }) => group !== 'extensions'),
+];
+
+/** Reads `Deployment` or `Certificate.cert-manager.io`. Gives a sentence if it is neither. */
+export function typeNamed(name: string): ResourceType | string {
+  const [, kind, group] = /^([a-z][a-z0-9]*)(?:\.([a-z0-9.-]+))?$/i.exec(name) ?? [];
+  if (kind === undefined) return 'must be a kind, as in Deployment or Certificate.cert-manager.io';
+  const spelled = kind.toLowerCase();
+  const builtIn = BUILT_IN.find(
+    (type) =>
+      [type.kind.toLowerCase(), type.resource].includes(spelled) && (group ?? type.group) === type.group,
+  );
+  if (builtIn) return { group: builtIn.group, kind: builtIn.kind, resource: builtIn.resource };
+  // The group of a custom resource always has a dot.
+  if (!group?.includes('.') || /^v\d\w*\./.test(group)) {
+    const hint = didYouMean(
+      kind,
+      BUILT_IN.map((type) => type.kind),
+    );
+    return `unknown kind; ${hint} A custom resource is written with its group, as in Certificate.cert-manager.io`;
+  }
+  if (!/^[A-Z]/.test(kind)) return 'must be the kind, as in Certificate.cert-manager.io, not its plural';
+  return { group: group.toLowerCase(), kind, resource: resourceOf(kind) };
+}

@@ -1,0 +1,82 @@
+import type { Expression, Failure } from '../../cel/expression.ts';
+import type { Fault } from '../../engine/finding.ts';
+import type { Context, Rule } from '../../engine/rule.ts';
+import { policyNamespaceOf, type Subject } from '../../engine/subject.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import { Unknown } from '../../facts/source.ts';
+import { formatPath } from '../../kube/field-path.ts';
+import type { KubeObject, ResourceType } from '../../kube/object.ts';
+import { selects } from '../../kube/selector.ts';
+import { matchesAnyGlob } from '../../text/glob.ts';
+import type { Definition } from './schema.ts';
+import { reads, variablesFor } from './variables.ts';
+
+/** The kind under which `match` takes the subject in, if it does. The engine has seen to the operation. */
+export function matchedType({ match }: Definition, subject: Subject): ResourceType | undefined {
+  if (match.namespaces && !matchesAnyGlob(match.namespaces, policyNamespaceOf(subject))) return undefined;
+  // As in a webhook, the old labels count too: taking a label off is no way past the rule.
+  const isSelected = [subject.object, subject.oldObject].some(
+    (object) => object && selects(match.objectSelector, object.metadata.labels),
+  );
+  if (!isSelected) return undefined;
+  return match.kinds.find(({ group, kind }) => group === subject.group && kind === subject.kind);
+}
+
+export function customRule(id: string, definition: Definition, expression: Expression): Rule {
+  const { match, message, fix } = definition;
+  const readsNamespace = reads(expression, 'namespaceObject');
+  const readsUser = reads(expression, 'request', 'userInfo');
+  const fault: Fault = {
+    path: definition.path ?? lastFieldRead(expression),
+    message,
+    fix,
+    // Such a rule judges the change, and no earlier state can excuse that.
+    preexisting: readsUser || reads(expression, 'oldObject') ? false : undefined,
+  };
+  // A review may run a rule again, and a Helm release runs it on many objects. Each pays for a runaway once.
+  const ranAway = new WeakMap<object, Unknown>();
+
+  return {
+    id,
+    defaultAction: 'warn',
+    summary: message,
+    explanation: `An object passes if this is true:\n\n\`\`\`\n${definition.expression}\n\`\`\`\n\nFix: ${fix}`,
+    targets: match.kinds.map((type) => ({ ...type, operations: match.operations })),
+    needs: readsNamespace ? [namespaces] : [],
+    check(context) {
+      const { subject } = context;
+      const type = matchedType(definition, subject);
+      if (!type) return [];
+      const review = subject.door === 'release' ? context.batch : subject;
+      const earlier = ranAway.get(review);
+      if (earlier) return [earlier];
+      if (readsUser && !subject.request) return [new Unknown('request.userInfo is known only at admission')];
+
+      const namespace = readsNamespace ? namespaceOf(context) : undefined;
+      const known = namespace instanceof Unknown ? undefined : namespace;
+      const verdict = expression.evaluate(variablesFor(expression, subject, type.resource, known));
+      if (typeof verdict === 'boolean') return verdict ? [] : [fault];
+      const unknown = unknownFor(verdict, namespace);
+      if (verdict.isOverBudget) ranAway.set(review, unknown);
+      return [unknown];
+    },
+  };
+}
+
+function namespaceOf({ subject: { namespace }, facts }: Context): KubeObject | Unknown | undefined {
+  if (namespace === undefined) return undefined;
+  const found = facts.attempt(() => facts.get(namespaces, namespace));
+  return found ?? new Unknown(`the namespace ${namespace} does not exist yet`);
+}
+
+function unknownFor({ reason, missing }: Failure, namespace: unknown): Unknown {
+  return missing?.[0] === 'namespaceObject' && namespace instanceof Unknown ? namespace : new Unknown(reason);
+}
+
+/** The last, because guards such as `has()` come first. */
+function lastFieldRead(expression: Expression): string {
+  const path = expression.reads.findLast(
+    ([variable, key]) => /^(old)?object$/i.test(String(variable)) && key,
+  );
+  return path ? formatPath(path.slice(1)) : 'metadata.name';
+}
