@@ -1,0 +1,85 @@
+import { defineRule } from '../../engine/rule.ts';
+import { POD, podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
+import { type LateProvider, lateProvider, prerequisitesOf } from './prerequisites.ts';
+import {
+  ARGO_HOOK,
+  argoHooksOf,
+  describeStep,
+  firstStepOf,
+  helmHooksOf,
+  isHook,
+  type Step,
+  SYNC_WAVE,
+} from './sync-order.ts';
+
+function fixFor({ object, step }: LateProvider, hook: Step): string {
+  const provider = `${object.kind} ${object.metadata.name}`;
+  const wave = `${SYNC_WAVE}: "${hook.wave}"`;
+  if (step.phase === hook.phase)
+    return `give ${provider} ${wave}, or give the hook ${SYNC_WAVE}: "${step.wave}"`;
+  const later = `give the hook ${ARGO_HOOK}: ${step.phase} and ${SYNC_WAVE}: "${step.wave}"`;
+  // Argo CD deletes a hook before it creates it again, which would take a claim's data with it.
+  if (object.kind === 'PersistentVolumeClaim') return later;
+  return `give ${provider} ${ARGO_HOOK}: ${hook.phase} and ${wave}, or ${later}`;
+}
+
+const example = (annotations: string): string => `apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: seeder
+${annotations}---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: seed
+  annotations:
+    helm.sh/hook: pre-install
+spec:
+  template:
+    spec:
+      serviceAccountName: seeder
+      restartPolicy: Never
+      containers:
+        - name: seed
+          image: shop:2.4
+`;
+
+export const argocdHookOrder = defineRule({
+  id: 'argocd-hook-order',
+  defaultAction: 'warn',
+  summary: 'A hook that needs an object from a later phase or wave',
+  explanation: `Argo CD waits for a hook to finish before it goes on to the next wave or phase. If the hook's pod needs a ServiceAccount, ConfigMap, Secret or PersistentVolumeClaim that comes later, the pod never starts and the first sync hangs. \`pre-upgrade\` hooks are affected too, because Argo CD runs them on the first sync as well. A Secret counts as coming with the Certificate, ExternalSecret or SealedSecret that makes it.
+
+The rule compares the objects of one set of files, so it runs in \`check\` and \`fix\`, not at admission. It leaves alone optional references, objects that the files do not hold, and hooks that Argo CD does not deploy.`,
+  examples: {
+    argocd: true,
+    failing: example(''),
+    passing: example('  annotations:\n    helm.sh/hook: pre-install\n    helm.sh/hook-weight: "-1"\n'),
+  },
+  targets: [POD, ...WORKLOADS.filter(({ kind }) => kind !== 'CronJob')].map((type) => ({
+    ...type,
+    webhook: 'none' as const,
+  })),
+  needs: [],
+  *check({ object, subject, batch, argocd }) {
+    if (!isHook(object) || (subject.door !== 'check' && subject.door !== 'fix')) return;
+    const isOnlyForArgoCd = argoHooksOf(object).length > 0 && helmHooksOf(object).length === 0;
+    const step = argocd || isOnlyForArgoCd ? firstStepOf(object) : undefined;
+    const template = podTemplateOf(object);
+    if (!step || !template) return;
+
+    for (const { kind, name, path } of prerequisitesOf(template.spec)) {
+      const late = lateProvider(batch, { kind, name, namespace: subject.namespace }, step);
+      if (!late) continue;
+      const maker =
+        late.object.kind === kind ? '' : ` (from ${late.object.kind} ${late.object.metadata.name})`;
+      yield {
+        path: `${template.prefix}spec.${path}`,
+        message: `this hook runs in ${describeStep(step)} but needs ${kind} ${name}${maker}, which Argo CD applies later, in ${describeStep(late.step)}; on a first sync its pod never starts and the sync hangs`,
+        fix: fixFor(late, step),
+        // On any later sync the object is already there.
+        warnOnly: true,
+      };
+    }
+  },
+});

@@ -1,0 +1,64 @@
+import { type Context, defineRule, type Target } from '../../engine/rule.ts';
+import type { Application } from './application.ts';
+import { faultsOfApplication, NOT_BOOKKEEPING } from './application-faults.ts';
+import { type HookOptions, hookOptions } from './hook-options.ts';
+import { faultOfJob } from './job-faults.ts';
+import type { Job } from './job-move.ts';
+
+const HOOK_JOBS: Target = {
+  group: 'batch',
+  kind: 'Job',
+  resource: 'jobs',
+  webhook: 'both',
+  matchCondition:
+    "object != null && has(object.metadata.annotations) && 'helm.sh/hook' in object.metadata.annotations",
+};
+
+const APPLICATIONS = ['Application', 'ApplicationSet'].map((kind): Target => ({
+  group: 'argoproj.io',
+  kind,
+  resource: `${kind.toLowerCase()}s`,
+  webhook: 'both',
+  matchCondition: NOT_BOOKKEEPING,
+}));
+
+const example = (annotations: string): string => `apiVersion: batch/v1
+kind: Job
+metadata:
+  name: shop-migrate
+  annotations:
+    helm.sh/hook: post-install,post-upgrade
+${annotations}spec:
+  template:
+    spec:
+      restartPolicy: OnFailure
+      containers:
+        - name: migrate
+          image: shop:2.4
+`;
+
+export const argocdHook = defineRule({
+  id: 'argocd-hook',
+  defaultAction: 'warn',
+  summary: 'A Helm hook that deadlocks under Argo CD',
+  explanation: `Helm runs a \`post-install\` hook as soon as it has created the release's objects. Argo CD runs it in PostSync, once they are healthy. CockroachDB, Airflow and others become healthy only after that Job has run, so their first sync never ends.
+
+The cure is two annotations on the rendered Job: \`argocd.argoproj.io/hook: Sync\`, and the waiting workload's \`argocd.argoproj.io/sync-wave\`. \`toerail fix\` adds them to manifests, and with \`applications: true\` the webhook changes an Application or ApplicationSet so that it renders them. The webhook also adds them to a Job that reaches it, but that cannot change Argo CD's ordering, which comes from the rendered manifest.
+
+Only catalogued and named Jobs are changed, unless \`annotate\` is \`all\`. A Job is never changed if it has an Argo CD hook, is a delete hook, needs an object from a later step, or is known to belong in PostSync. Other \`post-install\` Jobs are reported only when Argo CD deploys them.`,
+  examples: {
+    argocd: true,
+    failing: example(''),
+    passing: example('    argocd.argoproj.io/hook: Sync\n    argocd.argoproj.io/sync-wave: "0"\n'),
+  },
+  targets: [HOOK_JOBS, ...APPLICATIONS],
+  oncePerWorkload: true,
+  options: hookOptions,
+  needs: [],
+  check(context: Context<HookOptions>) {
+    if (context.subject.kind !== 'Job')
+      return faultsOfApplication(context as Context<HookOptions, Application>);
+    const fault = faultOfJob(context as Context<HookOptions, Job>);
+    return fault ? [fault] : [];
+  },
+});

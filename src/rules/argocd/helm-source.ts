@@ -1,0 +1,142 @@
+// Makes a Helm source render its Job as a Sync hook, without touching a value that the user set.
+import type { Edit } from '../../engine/finding.ts';
+import { isRecord } from '../../kube/object.ts';
+import { matchesAnyGlob } from '../../text/glob.ts';
+import type { HelmParameter, PlacedSource, Source } from './application.ts';
+import { BLOCKED, formatValueKey, HelmValues, parseValueKey, type ValueKey } from './helm-values.ts';
+import type { Chart } from './hook-options.ts';
+import { appendedTo, type Remedy, type Situation } from './remedy.ts';
+import { ARGO_HOOK, HELM_HOOK, hookList, SYNC_WAVE, syncPair } from './sync-order.ts';
+
+interface Setting {
+  key: ValueKey;
+  value: string | number | boolean;
+}
+
+/** Reads the user's values by the chart's own keys, which an umbrella chart nests under a prefix. */
+class ChartValues {
+  constructor(
+    readonly all: HelmValues,
+    private readonly prefix: ValueKey,
+  ) {}
+
+  key(dotted: string, ...below: string[]): ValueKey {
+    return [...this.prefix, ...parseValueKey(dotted), ...below];
+  }
+
+  get(dotted: string, ...below: string[]): unknown {
+    return this.all.get(this.key(dotted, ...below));
+  }
+
+  /** A list matches by its first item, so `?*` asks whether it has any. */
+  matches([dotted, globs]: [string, string[]]): boolean {
+    const [value] = [this.get(dotted)].flat();
+    const isScalar = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
+    return isScalar && matchesAnyGlob(globs, String(value));
+  }
+}
+
+/** The annotations that one of the chart's Jobs still lacks. A hook that the user chose stands. */
+function missingPair(chart: Chart, at: string, values: ChartValues): Setting[] {
+  const helmHook = values.get(at, HELM_HOOK);
+  if (helmHook !== undefined && helmHook !== BLOCKED && !hookList(helmHook).includes('post-install'))
+    return [];
+  const hook = values.get(at, ARGO_HOOK);
+  if (typeof hook === 'string' && (hook !== 'Sync' || !chart.weighted)) return [];
+  return Object.entries(syncPair(0))
+    .map(([annotation, value]) => ({ key: values.key(at, annotation), value }))
+    .filter(({ key }) => [undefined, BLOCKED].includes(values.all.get(key) as undefined));
+}
+
+/** What cures the chart's deadlock. Undefined if these values have none; empty if no value cures it. */
+function missingSettings(chart: Chart, values: ChartValues): Setting[] | undefined {
+  if (Object.entries(chart.unless ?? {}).some((condition) => values.matches(condition))) return undefined;
+  if (!Object.entries(chart.when ?? {}).every((condition) => values.matches(condition))) return undefined;
+  const pairs = chart.annotationsAt?.flatMap((at) => missingPair(chart, at, values));
+  if (pairs?.length === 0) return undefined;
+
+  const better = Object.entries(chart.values ?? {});
+  const unmet = better.filter(([dotted, value]) => !values.matches([dotted, [String(value)]]));
+  if (better.length > 0 && unmet.length === 0) return undefined;
+  const userChoseOtherwise = unmet.some(([dotted]) => values.get(dotted) !== undefined);
+  if (pairs && (unmet.length === 0 || userChoseOtherwise)) return pairs;
+  return unmet.map(([dotted, value]) => ({ key: values.key(dotted), value }));
+}
+
+function predates(revision: unknown, since: string | undefined): boolean {
+  const version = /^v?(\d+\.\d+\.\d+)$/.exec(String(revision))?.[1];
+  return Boolean(version && since && version.localeCompare(since, 'en', { numeric: true }) < 0);
+}
+
+function obstacleIn(
+  values: ChartValues,
+  chart: Chart,
+  settings: Setting[],
+  optedIn: boolean,
+): string | undefined {
+  const taken = settings.find(({ key }) => values.all.get(key) !== undefined);
+  if (taken) return `that would replace what it sets at or above ${formatValueKey(taken.key)}`;
+  const displaced = chart.displaces?.find((dotted) => values.get(dotted) !== undefined);
+  if (displaced) return `the chart would stop reading ${displaced} for those Jobs`;
+  if (settings.some(({ key }) => key.at(-1) === SYNC_WAVE) && values.all.mentions(SYNC_WAVE)) {
+    return "its values set sync waves, and the Job's must be that of the waiting workload";
+  }
+  if (values.all.unseen && !optedIn) {
+    return `${values.all.unseen} may set the same keys (the annotation toerail/helm-chart: ${chart.name} says that they do not)`;
+  }
+  return undefined;
+}
+
+/** Without `forceString` Helm reads "0" as a number, and Argo CD refuses the annotation. */
+function parameterOf({ key, value }: Setting): HelmParameter {
+  return {
+    name: formatValueKey(key),
+    value: String(value),
+    ...(typeof value === 'string' && { forceString: true }),
+  };
+}
+
+/** `valuesObject` beside `values` would discard them, and a list that Git declares must not grow. */
+function prefersValuesObject(helm: NonNullable<Source['helm']>, hasParent: boolean): boolean {
+  return isRecord(helm.valuesObject) || (hasParent && Array.isArray(helm.parameters) && !helm.values);
+}
+
+export function helmRemedy(
+  { source, path }: PlacedSource,
+  chart: Chart,
+  situation: Situation,
+): Remedy | undefined {
+  const helm = source.helm ?? {};
+  const values = new ChartValues(new HelmValues(helm), situation.valuesPrefix);
+  const settings = missingSettings(chart, values);
+  if (!settings) return undefined;
+  const isCertain = values.all.unseen === undefined;
+
+  if (chart.byHand) return { isCertain, advice: `order its hooks by hand: ${chart.byHand}` };
+  if (settings.length === 0) {
+    return {
+      isCertain,
+      advice: 'no value of this chart cures it: render it through toerail fix or patch it with Kustomize',
+    };
+  }
+  if (source.chart && situation.valuesPrefix.length === 0 && predates(source.targetRevision, chart.since)) {
+    return {
+      isCertain,
+      advice: `use version ${chart.since} of the chart or later, or render it through toerail fix`,
+    };
+  }
+
+  const obstacle = obstacleIn(values, chart, settings, situation.optedIn);
+  if (prefersValuesObject(helm, situation.hasParent)) {
+    const at = [...path, 'helm', 'valuesObject'];
+    const edits: Edit[] = settings.map(({ key, value }) => ({ path: [...at, ...key], value }));
+    return { isCertain, change: { at, edits, obstacle } };
+  }
+  const change = appendedTo(
+    [...path, 'helm', 'parameters'],
+    helm.parameters,
+    settings.map(parameterOf),
+    situation,
+  );
+  return { isCertain, change: { ...change, obstacle: obstacle ?? change.obstacle } };
+}

@@ -1,0 +1,122 @@
+import type { Edit, Fault } from '../../engine/finding.ts';
+import type { Context } from '../../engine/rule.ts';
+import { formatPath } from '../../kube/field-path.ts';
+import { matchesAnyGlob } from '../../text/glob.ts';
+import { catalogueOf, chartOfJob } from './charts.ts';
+import type { Chart, HookOptions } from './hook-options.ts';
+import { doubtAboutMoving, type Job, obstacleToMoving, workloadWaves } from './job-move.ts';
+import {
+  ARGO_HOOK,
+  argoHooksOf,
+  describePair,
+  HELM_HOOK,
+  HELM_WEIGHT,
+  helmHooksOf,
+  integerAnnotation,
+  SYNC_WAVE,
+  syncPair,
+  waveOf,
+} from './sync-order.ts';
+
+type JobContext = Context<HookOptions, Job>;
+
+const annotationPath = (key: string): string[] => ['metadata', 'annotations', key];
+
+export function faultOfJob(context: JobContext): Fault | undefined {
+  const { object: job, subject, options, argocd } = context;
+  // At admission a Job is annotated whoever sends it. Elsewhere a Helm hook is no fault without Argo CD.
+  if (!helmHooksOf(job).includes('post-install') || !(argocd || subject.door === 'admission'))
+    return undefined;
+  const chart = chartOfJob(catalogueOf(options), job, subject.name);
+  if (chart?.staysPostSync) return undefined;
+  if (job.metadata.annotations?.[ARGO_HOOK] === undefined) return leftInPostSync(context, chart);
+  return argocd ? halfMoved(context, chart) : undefined;
+}
+
+function deadlock(job: Job, chart: Chart | undefined): string {
+  const waiting = chart ? `${chart.name}'s workload waits for the Job` : 'if a workload waits for the Job';
+  const early = helmHooksOf(job).includes('pre-upgrade')
+    ? ' (and as pre-upgrade, before anything is installed)'
+    : '';
+  return `Argo CD runs a post-install hook only once the app is healthy${early}; ${waiting}, ${chart ? 'so ' : ''}the sync never ends`;
+}
+
+function whereToSet(chart: Chart | undefined, wave: number): string {
+  const [key, ...otherKeys] = chart?.annotationsAt ?? [];
+  if (key === undefined) return `add ${describePair(wave)} to the rendered Job`;
+  const keys = otherKeys.length > 0 ? `${key} and the like` : key;
+  return `set ${describePair(wave)} under ${keys} in the chart's values`;
+}
+
+function leftInPostSync(context: JobContext, chart: Chart | undefined): Fault | undefined {
+  const { object: job, subject, options, batch, argocd } = context;
+  const isKnown =
+    chart !== undefined ||
+    matchesAnyGlob(options.jobs, subject.name) ||
+    matchesAnyGlob(options.jobs, `${subject.namespace}/${subject.name}`);
+  const isWanted = options.annotate === 'all' || (options.annotate === 'known' && isKnown);
+  if (!isWanted && !argocd) return undefined;
+
+  const waves = workloadWaves(job, batch);
+  const ownWave = integerAnnotation(job, SYNC_WAVE);
+  const wave = ownWave ?? waves[0] ?? 0;
+  const obstacle =
+    obstacleToMoving(job, waves, batch, chart) ??
+    (isKnown ? undefined : doubtAboutMoving(job, subject.name, batch));
+  const isLive = subject.door === 'admission';
+  const fault = {
+    path: formatPath(annotationPath(HELM_HOOK)),
+    message: deadlock(job, chart),
+    // A Job that reaches the API server has outlived the deadlock: refusing it would cause one.
+    warnOnly: isLive || !isKnown,
+  };
+
+  if (obstacle !== undefined) {
+    const fix = `${obstacle}, so it is not moved; if it must run earlier, arrange that by hand with ${ARGO_HOOK}: Sync and the waiting workload's ${SYNC_WAVE}`;
+    return argocd ? { ...fault, fix } : undefined;
+  }
+  if (!isWanted) {
+    const otherwise = isKnown ? '' : `; if nothing waits for it, say so with ${ARGO_HOOK}: PostSync`;
+    return { ...fault, fix: `${whereToSet(chart, wave)}${otherwise}` };
+  }
+
+  const edits: Edit[] = Object.entries(syncPair(wave))
+    .filter(([key]) => key === ARGO_HOOK || ownWave === undefined)
+    .map(([key, value]) => ({ path: annotationPath(key), value }));
+  const message = isLive
+    ? "this post-install Job is now a Sync hook, but annotating a live Job cannot change Argo CD's ordering, which comes from the rendered manifest"
+    : fault.message;
+  const fix = `${whereToSet(chart, wave)}, or pipe the manifests through toerail fix`;
+  return { ...fault, message, fix, edits, mutates: true };
+}
+
+/** A Job with an Argo CD hook of its own is never rewritten, but the hook may not do what its author meant. */
+function halfMoved({ object: job, subject, batch }: JobContext, chart: Chart | undefined): Fault | undefined {
+  const hooks = argoHooksOf(job);
+  const waves = workloadWaves(job, batch);
+  const [firstWave = 0] = waves;
+  const warnOnly = subject.door === 'admission' || !chart;
+  if (hooks.length === 0 || (chart && hooks.join() === 'PostSync')) {
+    const written = JSON.stringify(job.metadata.annotations?.[ARGO_HOOK]);
+    const cause =
+      hooks.length === 0 ? `${written} is no hook that Argo CD knows, so the Helm hook counts: ` : '';
+    return {
+      path: formatPath(annotationPath(ARGO_HOOK)),
+      message: `${cause}${deadlock(job, chart)}`,
+      fix: whereToSet(chart, firstWave),
+      warnOnly,
+    };
+  }
+
+  const wave = waveOf(job);
+  if (!hooks.includes('Sync') || wave <= (waves.at(-1) ?? 0)) return undefined;
+  const hasOwnWave = integerAnnotation(job, SYNC_WAVE) !== undefined;
+  if (hasOwnWave && (!chart || waves.length === 0)) return undefined;
+  const cause = hasOwnWave ? 'this post-install Job is' : `${HELM_WEIGHT} still puts this post-install Job`;
+  return {
+    path: formatPath(annotationPath(hasOwnWave ? SYNC_WAVE : HELM_WEIGHT)),
+    message: `${cause} in wave ${wave}, which Argo CD starts only once wave ${firstWave} is healthy; if a workload there waits for the Job, the sync never ends`,
+    fix: `beside ${ARGO_HOOK}: Sync, set ${SYNC_WAVE}: "${firstWave}"`,
+    warnOnly: warnOnly || waves.length === 0,
+  };
+}
