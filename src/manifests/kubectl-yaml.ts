@@ -14,7 +14,10 @@ const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 /** `0644` is octal, `08` is 8 and `1_000` is 1000; `1:30`, dates and what overflows stay text. */
 function numberOf(text: string): number | undefined {
   if (!/^[-+.\d]/.test(text)) return undefined;
-  const plain = text.startsWith('.') ? text : text.replaceAll('_', '');
+  // Go drops every underscore, but in a number like .5 only those between digits. It also takes 0b-11.
+  const plain = text
+    .replace(text.startsWith('.') ? /(?<=\d)_(?=\d)/g : /_/g, '')
+    .replace(/^0b(?<sign>[-+])/, '$<sign>0b');
   const [, sign, whole] = /^([-+]?)(0o?[0-7]+|0x[\da-f]+|0b[01]+)$/i.exec(plain) ?? [];
   const magnitude = Number(whole?.replace(/^0(?=\d)/, '0o'));
   if (magnitude <= 2 ** 64) return sign === '-' ? -magnitude : magnitude;

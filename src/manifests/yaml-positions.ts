@@ -21,9 +21,13 @@ export function parsePositions(text: string, options: yaml.LoadOptions): YamlNod
     ...options,
     listener(event, state) {
       if (event === 'open') {
-        BLANKS_AND_COMMENTS.lastIndex = state.position;
-        BLANKS_AND_COMMENTS.test(text);
-        open.push({ ...top, start: BLANKS_AND_COMMENTS.lastIndex, children: [] });
+        open.push({
+          kind: null,
+          value: undefined,
+          start: pastBlanks(text, state.position),
+          end: 0,
+          children: [],
+        });
         return;
       }
       const node = Object.assign(open.pop() ?? top, {
@@ -34,10 +38,30 @@ export function parsePositions(text: string, options: yaml.LoadOptions): YamlNod
       // The parser first tries a value as the key of a mapping, which wraps it in a copy of itself.
       const [only] = node.children;
       const isWrapper = node.children.length === 1 && only !== undefined && only.value === node.value;
+      if (!isWrapper && node.children.length > 0) node.children = withEmptyNodes(node, text);
       open.at(-1)?.children.push(isWrapper ? only : node);
     },
   });
   return top.children[0];
+}
+
+function pastBlanks(text: string, offset: number): number {
+  BLANKS_AND_COMMENTS.lastIndex = offset;
+  return BLANKS_AND_COMMENTS.test(text) ? BLANKS_AND_COMMENTS.lastIndex : text.length;
+}
+
+/** The parser reports no node for a bare `-`, nor for the value in `{a}`, which would shift those after it. */
+function withEmptyNodes({ kind, value, start, children }: YamlNode, text: string): YamlNode[] {
+  const all: YamlNode[] = [];
+  const addEmpty = (at: number): number =>
+    all.push({ kind: null, value: null, start: at, end: at, children: [] });
+  for (const child of children) {
+    while (Array.isArray(value) && value[all.length] === null && child.value !== null) addEmpty(start);
+    const isKey = kind === 'mapping' && all.length % 2 === 0;
+    all.push(child);
+    if (isKey && child.kind !== null && text[pastBlanks(text, child.end)] !== ':') addEmpty(child.end);
+  }
+  return all;
 }
 
 /** The offset of a field's key or list item, or of the nearest one above it that the text holds. */
