@@ -7,6 +7,7 @@ import { type Inputs, readInputs } from '../manifests/inputs.ts';
 import type { Manifest } from '../manifests/read.ts';
 import type { Report } from '../output/report.ts';
 import { isPolicyConfigMap } from '../policy/config-map.ts';
+import { isReleaseRecord, reviewRelease } from '../release/index.ts';
 import { someOf } from '../text/phrases.ts';
 import { placeFinding } from './places.ts';
 import { policyFindings } from './policy-findings.ts';
@@ -60,7 +61,8 @@ async function judge(
   manifest: Manifest,
   setting: Setting,
 ): Promise<Pick<Report, 'findings' | 'undecided'>> {
-  const outcome = await review(subject, setting);
+  const isRelease = subject.operation === 'CREATE' && isReleaseRecord(subject.object);
+  const outcome = await (isRelease ? reviewRelease : review)(subject, setting);
   const findings = outcome.findings.map((finding) => placeFinding(finding, manifest));
   if (subject.operation === 'CREATE' && isPolicyConfigMap(subject.object)) {
     findings.push(...(await policyFindings(subject, manifest)));

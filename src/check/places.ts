@@ -2,6 +2,7 @@ import type { Finding } from '../engine/finding.ts';
 import { parsePath } from '../kube/field-path.ts';
 import type { Manifest } from '../manifests/read.ts';
 import type { PlacedFinding } from '../output/report.ts';
+import { isReleaseRecord } from '../release/index.ts';
 
 const LONGEST_EXCERPT = 160;
 /** In JSON and flow style, a Secret's data can share a line with another object's field. */
@@ -16,7 +17,7 @@ export function placeFinding(
 }
 
 function excerptOf({ object, document }: Manifest, line: number): string | undefined {
-  if (object.kind === 'Secret' || object.metadata.labels?.owner === 'helm') return undefined;
+  if (object.kind === 'Secret' || isReleaseRecord(object)) return undefined;
   const text = document.source.line(line).trim();
   return text.length > LONGEST_EXCERPT || HOLDS_DATA.test(text) ? undefined : text;
 }
