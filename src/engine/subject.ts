@@ -15,6 +15,16 @@ export interface Request {
   dryRun: boolean;
 }
 
+/** One client's recent updates of one object. */
+export interface WriteHistory {
+  client: string;
+  count: number;
+  unchanged: number;
+  /** How many put back what another client had just changed. */
+  undoing: number;
+  undoneClient?: string;
+}
+
 /** One object, and what is being done to it. */
 export interface Subject<T extends KubeObject = KubeObject> {
   door: Door;
@@ -32,6 +42,8 @@ export interface Subject<T extends KubeObject = KubeObject> {
   /** Undefined for a cluster-scoped object. */
   namespace?: string;
   request?: Request;
+  /** Set by the webhook that counts writes, once they pass their rate. */
+  writes?: WriteHistory;
 }
 
 export interface ObjectReference {

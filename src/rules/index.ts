@@ -6,6 +6,7 @@ import { POD_RULES } from './pods/index.ts';
 import { ROUTE_RULES } from './routes/index.ts';
 import { SIDECAR_RULES } from './sidecars/index.ts';
 import { TEARDOWN_RULES } from './teardown/index.ts';
+import { writeStorm } from './writes/write-storm.ts';
 
 export const RULES: readonly Rule[] = [
   ...API_RULES,
@@ -15,4 +16,5 @@ export const RULES: readonly Rule[] = [
   ...SIDECAR_RULES,
   ...TEARDOWN_RULES,
   ...OPERATOR_RULES,
+  writeStorm,
 ];

@@ -1,0 +1,67 @@
+import type { Fact } from '../facts/fact.ts';
+import type { ObjectTable } from '../facts/object-table.ts';
+import { type Access, type FactSource, Unknown } from '../facts/source.ts';
+import type { KubeObject } from '../kube/object.ts';
+import { Answers } from './answers.ts';
+import { accessQuestion, listQuestion, objectQuestion, type Question } from './questions.ts';
+import type { SharedLookups } from './shared-lookups.ts';
+import type { Watch } from './watch.ts';
+
+export interface LiveCluster {
+  /** By the fact's key. */
+  watches: ReadonlyMap<string, Watch>;
+  lookups: SharedLookups;
+  ownNamespace: string;
+}
+
+/** The live cluster during one review: watched facts from memory, the rest by look-ups under one deadline. */
+export class ReviewSource implements FactSource {
+  #answers?: Answers;
+
+  constructor(
+    private readonly cluster: LiveCluster,
+    private readonly deadline: number,
+    /** Set on the source that bypasses the caches. What either has looked up is fresh enough for both. */
+    private readonly cached?: ReviewSource,
+  ) {}
+
+  get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined | Unknown {
+    const table = this.#watched(fact, false);
+    if (table instanceof Unknown) return table;
+    return table ? table.get(name, namespace) : this.#lookUp(objectQuestion(fact, name, namespace));
+  }
+
+  list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] | Unknown {
+    const table = this.#watched(fact, fact.slowToList === true && namespace === undefined);
+    if (table instanceof Unknown) return table;
+    if (table) return table.list(namespace);
+    return this.#lookUp(listQuestion(fact, fact.sample ? this.cluster.ownNamespace : namespace));
+  }
+
+  can(access: Access): boolean | Unknown {
+    return this.#lookUp(accessQuestion(access));
+  }
+
+  uncached(): FactSource {
+    return this.cached ? this : new ReviewSource(this.cluster, this.deadline, this);
+  }
+
+  /** Undefined if a look-up has to answer, which also bridges the time that a broken watch takes to recover. */
+  #watched<T extends KubeObject>(
+    fact: Fact<T>,
+    onlyFromMemory: boolean,
+  ): ObjectTable<T> | Unknown | undefined {
+    const watch = this.cluster.watches.get(fact.key) as Watch<T> | undefined;
+    if (!watch) return undefined;
+    if (onlyFromMemory || watch.forbidden) return watch.state;
+    return this.cached || watch.state instanceof Unknown ? undefined : watch.state;
+  }
+
+  #lookUp<Answer>(question: Question<Answer>): Answer | Unknown {
+    const { lookups } = this.cluster;
+    const owner = this.cached ?? this;
+    const answers = (owner.#answers ??= new Answers((asked) => lookups.ask(asked, this.deadline)));
+    const recent = this.cached || answers.has(question) ? undefined : lookups.recent(question);
+    return recent ? recent.answer : answers.to(question);
+  }
+}

@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from 'node:util';
+import jsonpatch from 'jsonpatch';
+import { applyEdits, patchFor, type PatchOperation } from '../engine/edits.ts';
+import type { Edit } from '../engine/finding.ts';
+import { review } from '../engine/review.ts';
+import type { Setting } from '../engine/setting.ts';
+import type { Subject } from '../engine/subject.ts';
+import { type Decision, NOTHING } from './response.ts';
+
+/** Makes the edits that rules ask for at admission. It never denies: that is for the validating webhook. */
+export async function mutate(subject: Subject, setting: Setting): Promise<Decision> {
+  const rules = setting.policy
+    .rulesFor(subject)
+    .filter(({ rule }) =>
+      rule.targets.some(({ kind, webhook }) => webhook === 'both' && kind === subject.kind),
+    );
+  const { findings } = await review(subject, setting, rules);
+  const mutating = findings.filter(
+    ({ mutates, edits, action }) => mutates && edits?.length && action !== 'audit',
+  );
+  const [first] = mutating;
+  if (!first) return NOTHING;
+
+  const patch = provenPatch(
+    subject.object,
+    mutating.flatMap(({ edits = [] }) => edits),
+  );
+  if (!patch) {
+    const reason = 'its patch does not give the intended object, so it was not sent';
+    return { findings: [], undecided: [{ rule: first.rule, object: first.object, reason }] };
+  }
+  return { findings: mutating.map((finding) => ({ ...finding, action: 'warn' })), undecided: [], patch };
+}
+
+/** A patch that does not apply fails the user's request whatever the failure policy, so it is tried first. */
+function provenPatch(object: object, edits: readonly Edit[]): PatchOperation[] | undefined {
+  const asSent = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+  try {
+    const patch = patchFor(object, edits);
+    const patched = jsonpatch.apply_patch(asSent(object), asSent(patch) as unknown[]);
+    return isDeepStrictEqual(asSent(patched), asSent(applyEdits(object, edits))) ? patch : undefined;
+  } catch {
+    return undefined;
+  }
+}

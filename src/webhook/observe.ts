@@ -1,0 +1,36 @@
+import { isEnabled } from '../engine/policy.ts';
+import { review } from '../engine/review.ts';
+import type { Setting } from '../engine/setting.ts';
+import type { Subject } from '../engine/subject.ts';
+import { writeStorm } from '../rules/writes/write-storm.ts';
+import type { Outlets } from './reporter.ts';
+import { type Decision, NOTHING } from './response.ts';
+import { tagged } from './warnings.ts';
+import type { WriteCounter } from './write-counter.ts';
+
+/** Counts a write for `write-storm`, and asks the rule only when a client passes its rate. */
+export async function observe(
+  subject: Subject,
+  setting: Setting,
+  counter: WriteCounter,
+  outlets: Outlets,
+): Promise<Decision> {
+  const configured = setting.policy.rules.find(({ rule }) => rule.id === writeStorm.id);
+  if (!configured || !isEnabled(configured) || !subject.request) return NOTHING;
+
+  const { writesPerHour, windowMinutes } = setting.policy.optionsOf(writeStorm);
+  const window = { ms: windowMinutes * 60_000, most: Math.ceil((writesPerHour * windowMinutes) / 60) };
+  const writes = counter.count(subject, setting.now, window);
+  if (!writes) return NOTHING;
+
+  // The engine leaves status writes alone because they must never be denied, and this rule never denies.
+  const request = { ...subject.request, subresource: undefined };
+  const outcome = await review({ ...subject, request, oldObject: undefined, writes }, setting, [configured]);
+  for (const finding of outcome.findings) {
+    if (!finding.exception) outlets.metrics.writeStorms.inc();
+    if (finding.action === 'audit') continue;
+    const regarding = { ...finding.object, uid: subject.object.metadata.uid };
+    outlets.recordEvent({ regarding, reason: 'WriteStorm', note: tagged(finding, finding.message) });
+  }
+  return outcome;
+}

@@ -1,0 +1,84 @@
+import type { EventRequest } from '../cluster/events.ts';
+import { isDeployedByArgoCd } from '../engine/argocd.ts';
+import { type Finding, fullMessage } from '../engine/finding.ts';
+import type { Policy } from '../engine/policy.ts';
+import { referenceTo, type Subject } from '../engine/subject.ts';
+import { controllerOf } from '../kube/object.ts';
+import { printableLine, truncate } from '../text/printable.ts';
+import type { Metrics } from './metrics.ts';
+import type { QuietLog } from './quiet-log.ts';
+import type { Decision } from './response.ts';
+import { tagged } from './warnings.ts';
+
+export interface Outlets {
+  log: QuietLog;
+  metrics: Metrics;
+  recordEvent(this: void, event: EventRequest): void;
+}
+
+/** Tells those who do not see the response: the log, the metrics and, where warnings are lost, Events. */
+export function report(subject: Subject, decision: Decision, policy: Policy, outlets: Outlets): void {
+  const { log, metrics } = outlets;
+  const about = describe(subject);
+  // Helm keeps releases, values and all, in these two kinds, and a finding quotes its object.
+  const isConfidential = subject.kind === 'Secret' || subject.kind === 'ConfigMap';
+
+  for (const finding of decision.findings) {
+    const { rule, action, path, exception } = finding;
+    metrics.findings.inc({ rule, action: exception ? 'excepted' : action });
+    const fields = { rule, action, ...about, exception: exception?.reason, ...(!isConfidential && { path }) };
+    const key = `${rule} ${action} ${about.kind} ${about.namespace} ${about.name} ${isConfidential ? '' : path}`;
+    log.write(
+      action === 'audit' ? 'info' : 'warn',
+      key,
+      fields,
+      isConfidential ? 'finding' : fullMessage(finding),
+    );
+
+    const event = eventFor(finding, subject, policy);
+    if (event) outlets.recordEvent(event);
+  }
+  for (const { rule, reason } of decision.undecided) {
+    metrics.undecided.inc({ rule });
+    const shown = isConfidential ? undefined : truncate(reason, 500);
+    log.write('info', `${rule} ${shown}`, { rule, ...about, reason: shown }, 'undecided');
+  }
+}
+
+function describe({
+  operation,
+  kind,
+  namespace,
+  name,
+  object,
+  request,
+}: Subject): Record<string, string | undefined> {
+  const { generateName } = object.metadata;
+  const safe = (text?: string): string | undefined => text && printableLine(truncate(text, 253));
+  return {
+    operation,
+    kind: safe(kind),
+    namespace: safe(namespace),
+    // By their prefix, the pods of one workload count as repeats.
+    name: safe(typeof generateName === 'string' ? generateName : name),
+    user: safe(request?.user),
+  };
+}
+
+/** Controllers and Argo CD show admission warnings to nobody. */
+function eventFor(finding: Finding, subject: Subject, policy: Policy): EventRequest | undefined {
+  if (finding.action === 'audit' || subject.request?.dryRun) return undefined;
+  const owner = subject.kind === 'Pod' ? controllerOf(subject.object) : undefined;
+  if (!owner && !isDeployedByArgoCd(subject, policy.argocdUsers)) return undefined;
+  const rule = policy.rules.find((configured) => configured.rule.id === finding.rule)?.rule;
+  if (!rule) return undefined;
+
+  const advice = `"toerail explain ${rule.id}" gives the fix, and Toerail's log the details`;
+  return {
+    regarding: owner
+      ? { ...owner, namespace: subject.namespace }
+      : { ...referenceTo(subject), uid: subject.object.metadata.uid },
+    reason: finding.action === 'deny' ? 'Denied' : 'Warned',
+    note: tagged(finding, `${rule.summary.replace(/\.$/, '')}. ${advice}.`),
+  };
+}

@@ -1,0 +1,62 @@
+import type { PatchOperation } from '../engine/edits.ts';
+import type { Finding, Outcome } from '../engine/finding.ts';
+import type { Subject } from '../engine/subject.ts';
+import { truncate } from '../text/printable.ts';
+import { denialOf, type Status } from './denial.ts';
+import { warningOf, withinBudget } from './warnings.ts';
+
+/** What a webhook has decided about one request. */
+export interface Decision extends Outcome {
+  patch?: readonly PatchOperation[];
+  /** Warnings that come from no rule. */
+  notices?: readonly string[];
+}
+
+export interface AdmissionResponse {
+  uid: string;
+  allowed: boolean;
+  status?: Status;
+  warnings?: string[];
+  patchType?: 'JSONPatch';
+  patch?: string;
+  auditAnnotations?: Record<string, string>;
+}
+
+export const NOTHING: Decision = { findings: [], undecided: [] };
+
+export function responseOf(uid: string, subject: Subject, decision: Decision): AdmissionResponse {
+  const { findings, undecided, patch, notices = [] } = decision;
+  if (findings.length + undecided.length + notices.length === 0) return { uid, allowed: true };
+
+  const denied = findings.filter(({ action }) => action === 'deny');
+  const warned = findings.filter(({ action }) => action === 'warn');
+  // helm uninstall prints warnings, but not why a delete was refused.
+  const repeated = subject.operation === 'DELETE' ? denied : [];
+  const warnings = withinBudget([...notices, ...[...repeated, ...warned].map(warningOf)]);
+  return {
+    uid,
+    allowed: denied.length === 0,
+    ...(denied.length > 0 && { status: denialOf(subject, denied) }),
+    ...(warnings.length > 0 && { warnings }),
+    ...(patch && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }),
+    auditAnnotations: auditAnnotationsOf(decision),
+  };
+}
+
+/** Rule ids only: the audit log may be set to leave out the objects that messages quote. */
+function auditAnnotationsOf({ findings, undecided }: Decision): Record<string, string> {
+  const rulesOf = (keep: (finding: Finding) => boolean): string[] =>
+    findings.filter(keep).map(({ rule }) => rule);
+  const lists = {
+    deny: rulesOf(({ action }) => action === 'deny'),
+    warn: rulesOf(({ action }) => action === 'warn'),
+    audit: rulesOf(({ action, exception }) => action === 'audit' && !exception),
+    excepted: findings.flatMap(({ rule, exception }) => (exception ? [`${rule}: ${exception.reason}`] : [])),
+    undecided: undecided.map(({ rule }) => rule),
+  };
+  return Object.fromEntries(
+    Object.entries(lists)
+      .filter(([, list]) => list.length > 0)
+      .map(([key, list]) => [key, truncate([...new Set(list)].join(', '), 1000)]),
+  );
+}

@@ -1,0 +1,47 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Finding } from '../engine/finding.ts';
+import { isLeftAlone } from '../engine/never-the-outage.ts';
+import { referenceTo, type Subject } from '../engine/subject.ts';
+import { type ConfigMap, isPolicyConfigMap, parsePolicyConfigMap, POLICY_KEY } from '../policy/config-map.ts';
+import type { PolicyDocument } from '../policy/document.ts';
+import { describeProblem, PolicyError } from '../policy/problems.ts';
+import { type Decision, NOTHING } from './response.ts';
+import { tagged } from './warnings.ts';
+
+const TAG = { rule: 'policy' };
+
+export interface PolicyHome {
+  namespace: string;
+  /** What the document asks for that this installation cannot give. */
+  gapsIn(document: PolicyDocument, deadline: number): Promise<string[]>;
+}
+
+/** Refuses a policy ConfigMap that could not be loaded, while its author is still looking. */
+export async function reviewPolicy(subject: Subject, home: PolicyHome, deadline: number): Promise<Decision> {
+  if (subject.operation === 'DELETE' || isLeftAlone(subject)) return NOTHING;
+  if (subject.namespace !== home.namespace) {
+    const notice = `this ConfigMap has no effect: only policies in the namespace ${home.namespace} count`;
+    return { ...NOTHING, notices: [tagged(TAG, notice)] };
+  }
+  try {
+    const gaps = await home.gapsIn(await parsePolicyConfigMap(subject.object), deadline);
+    return { ...NOTHING, notices: gaps.map((gap) => tagged(TAG, gap)) };
+  } catch (error) {
+    if (!(error instanceof PolicyError)) throw error;
+    const findings = error.problems.map((problem): Finding => ({
+      ...TAG,
+      action: wasAlreadyBroken(subject) ? 'warn' : 'deny',
+      object: referenceTo(subject),
+      path: `data[${POLICY_KEY}]`,
+      message: describeProblem(problem),
+      fix: '',
+    }));
+    return { findings, undecided: [] };
+  }
+}
+
+function wasAlreadyBroken({ object, oldObject }: Subject<ConfigMap>): boolean {
+  return (
+    oldObject !== undefined && isPolicyConfigMap(oldObject) && isDeepStrictEqual(object.data, oldObject.data)
+  );
+}

@@ -1,0 +1,82 @@
+import type { Server } from 'node:https';
+import type { SecureContextOptions, TLSSocket } from 'node:tls';
+import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import { BodyReader } from './body.ts';
+import { Refusal } from './refusal.ts';
+import { type Environment, WEBHOOK_NAMES, Webhooks } from './webhooks.ts';
+
+/** The API server drops an idle connection after 90 s. Closing first would race with its next call. */
+const KEEP_ALIVE_MS = 120_000;
+/** For a request to arrive in full. No webhook's timeout is longer. */
+const REQUEST_TIMEOUT_MS = 30_000;
+const MOST_CONNECTIONS = 1024;
+
+export interface ServerOptions {
+  /** With a `ca`, clients must show a certificate that it signed. */
+  tls: SecureContextOptions;
+  /** The common name that a client's certificate must have. */
+  clientName?: string;
+  /** While true, every response closes its connection, which moves callers to another replica. */
+  isDraining(this: void): boolean;
+}
+
+/** Look-ups get most of the time that the API server says it will wait, and leave the rest for the answer. */
+function lookUpTimeMs(url: string): number {
+  const seconds = Number(/[?&]timeout=(\d+)s/.exec(url)?.[1] ?? 10);
+  return Math.min(seconds * 1000, REQUEST_TIMEOUT_MS) * 0.7;
+}
+
+export function createServer(environment: Environment, options: ServerOptions): FastifyInstance<Server> {
+  const { metrics, log } = environment;
+  const app = Fastify({
+    https: {
+      ...options.tls,
+      minVersion: 'TLSv1.2',
+      requestCert: options.tls.ca !== undefined,
+      handshakeTimeout: 10_000,
+      connectionsCheckingInterval: 2000,
+    },
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    return503OnClosing: false,
+  });
+  app.server.maxConnections = MOST_CONNECTIONS;
+  app.server.prependListener('secureConnection', (socket: TLSSocket) => {
+    if (options.clientName === undefined || socket.getPeerCertificate().subject?.CN === options.clientName)
+      return;
+    metrics.refused.inc({ reason: 'client_name' });
+    socket.destroy();
+  });
+
+  // The routes read their own bodies: fastify's parser refuses legal keys and knows no shared limit.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', (_request, _payload, done) => done(null));
+
+  const webhooks = new Webhooks(environment);
+  const bodies = new BodyReader();
+  for (const webhook of WEBHOOK_NAMES) {
+    const duration = metrics.duration.labels(webhook);
+    app.post(`/${webhook}`, async (request, reply) => {
+      const start = performance.now();
+      const deadline = start + lookUpTimeMs(request.url);
+      const response = await bodies.withJson(request.raw, (body) => webhooks.answer(webhook, body, deadline));
+      duration.observe((performance.now() - start) / 1000);
+      if (options.isDraining()) reply.header('connection', 'close');
+      return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
+    });
+  }
+
+  app.setNotFoundHandler((_request, reply) =>
+    reply.code(404).send({ message: 'POST to /validate or /mutate' }),
+  );
+  app.setErrorHandler((error: FastifyError, _request, reply) => {
+    const { reason, message } =
+      error instanceof Refusal
+        ? error
+        : { reason: 'malformed', message: 'a review is sent as application/json' };
+    metrics.refused.inc({ reason });
+    log.write('warn', message, { reason }, `refused a request: ${message}`);
+    return reply.code(error.statusCode ?? 400).send({ message });
+  });
+  return app;
+}

@@ -1,0 +1,40 @@
+import { type Finding, fullMessage } from '../engine/finding.ts';
+import { counted } from '../text/phrases.ts';
+import { truncate } from '../text/printable.ts';
+
+/** Past 4,096 characters from all webhooks together, the API server cuts every warning to 256. */
+const BUDGET = 3600;
+const MOST_WARNINGS = 14;
+
+export function tagged({ rule }: Pick<Finding, 'rule'>, text: string): string {
+  return `[toerail/${rule}] ${text}`;
+}
+
+/** The API server drops a warning with a line break in it, so ⏎ marks where the lines of a fix end. */
+export function warningOf(finding: Finding): string {
+  const { path, fix, helpUrl } = finding;
+  const parts = [
+    path ? `${path}: ${fullMessage(finding)}` : fullMessage(finding),
+    fix && `fix: ${fix.trimEnd().replaceAll('\n', ' ⏎ ')}`,
+    helpUrl && `help: ${helpUrl}`,
+  ];
+  return tagged(finding, parts.filter(Boolean).join('; '));
+}
+
+/** Shares the budget out so that short warnings stay whole and only the longest are cut. */
+export function withinBudget(warnings: readonly string[]): string[] {
+  const shown = [...new Set(warnings)];
+  if (shown.length > MOST_WARNINGS) {
+    const hidden = shown.splice(MOST_WARNINGS - 1);
+    shown.push(`[toerail] and ${counted(hidden.length, 'more warning')}; "toerail check" lists them all`);
+  }
+  let left = BUDGET;
+  let longest = BUDGET;
+  const lengths = shown.map((warning) => warning.length).sort((a, b) => a - b);
+  for (const [index, length] of lengths.entries()) {
+    longest = Math.floor(left / (lengths.length - index));
+    if (length > longest) break;
+    left -= length;
+  }
+  return shown.map((warning) => truncate(warning, longest));
+}

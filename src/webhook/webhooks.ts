@@ -1,0 +1,82 @@
+import type { Policy } from '../engine/policy.ts';
+import { review } from '../engine/review.ts';
+import type { Setting } from '../engine/setting.ts';
+import type { Subject } from '../engine/subject.ts';
+import { isPolicyConfigMap } from '../policy/config-map.ts';
+import { isReleaseRecord, reviewRelease } from '../release/index.ts';
+import { parseAdmissionRequest, subjectOfRequest } from './admission-request.ts';
+import { mutate } from './mutate.ts';
+import { observe } from './observe.ts';
+import { type Outlets, report } from './reporter.ts';
+import { type AdmissionResponse, type Decision, responseOf } from './response.ts';
+import { type PolicyHome, reviewPolicy } from './review-policy.ts';
+import { WriteCounter } from './write-counter.ts';
+
+export const WEBHOOK_NAMES = ['validate', 'mutate', 'observe'] as const;
+export type WebhookName = (typeof WEBHOOK_NAMES)[number];
+
+export interface Environment extends Outlets {
+  /** For one review, whose look-ups end at the deadline: a time on the `performance.now()` clock. */
+  settingUntil(deadline: number): Setting;
+  policyHome: PolicyHome;
+}
+
+/** From an AdmissionReview to its response, with no HTTP. */
+export class Webhooks {
+  readonly #writes = new WriteCounter();
+
+  constructor(private readonly environment: Environment) {}
+
+  /** Throws a Refusal for a body that is no review. Any other failure allows the request. */
+  async answer(webhook: WebhookName, body: unknown, deadline: number): Promise<AdmissionResponse> {
+    const request = parseAdmissionRequest(body);
+    const subject = subjectOfRequest(request);
+    const { metrics, log } = this.environment;
+    let response: AdmissionResponse = { uid: request.uid, allowed: true };
+    let result = 'allowed';
+    try {
+      if (subject) {
+        const setting = this.environment.settingUntil(deadline);
+        const decision = await this.#decide(webhook, subject, setting, deadline);
+        response = responseOf(request.uid, subject, decision);
+        result = resultOf(response);
+        if (response.auditAnnotations) this.#report(webhook, subject, decision, setting.policy);
+      }
+    } catch (error) {
+      result = 'error';
+      // The message may quote the object; the stack's frames cannot.
+      const at = error instanceof Error ? error.stack?.match(/^ +at .*/gm)?.slice(0, 5) : undefined;
+      log.write('error', `failed ${at?.[0]}`, { webhook, at }, 'a review failed');
+      if (response.allowed)
+        response.warnings = ['[toerail] the review failed, so the request was allowed unjudged'];
+    }
+    metrics.reviews.inc({ webhook, result });
+    return response;
+  }
+
+  #decide(
+    webhook: WebhookName,
+    subject: Subject,
+    setting: Setting,
+    deadline: number,
+  ): Promise<Decision> | Decision {
+    if (webhook === 'mutate') return mutate(subject, setting);
+    if (webhook === 'observe') return observe(subject, setting, this.#writes, this.environment);
+    if (isPolicyConfigMap(subject.object))
+      return reviewPolicy(subject, this.environment.policyHome, deadline);
+    return isReleaseRecord(subject.object) ? reviewRelease(subject, setting) : review(subject, setting);
+  }
+
+  #report(webhook: WebhookName, subject: Subject, decision: Decision, policy: Policy): void {
+    // A storm has had its own Event.
+    const outlets =
+      webhook === 'observe' ? { ...this.environment, recordEvent: (): void => {} } : this.environment;
+    report(subject, decision, policy, outlets);
+  }
+}
+
+function resultOf({ allowed, patch, warnings }: AdmissionResponse): string {
+  if (!allowed) return 'denied';
+  if (patch) return 'mutated';
+  return warnings ? 'warned' : 'allowed';
+}
