@@ -7,6 +7,7 @@ export interface WebhookRule {
   apiVersions?: string[];
   resources?: string[];
   operations?: string[];
+  scope?: string;
 }
 
 export interface Webhook {
@@ -34,7 +35,10 @@ function configurations(type: 'Mutating' | 'Validating'): Fact<WebhookConfigurat
     namespaced: false,
     source: 'watch',
     project: (configuration) => ({
-      ...identity(configuration, { labels: configuration.metadata.labels }),
+      ...identity(configuration, {
+        labels: configuration.metadata.labels,
+        ownerReferences: configuration.metadata.ownerReferences,
+      }),
       webhooks: configuration.webhooks?.map((webhook) => ({
         name: webhook.name,
         clientConfig: { service: webhook.clientConfig?.service },
