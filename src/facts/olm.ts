@@ -1,0 +1,21 @@
+import { defineFact, type Fact, identity } from './fact.ts';
+
+export const OLM_GROUP = 'operators.coreos.com';
+
+function existenceOf(kind: string, versions: readonly string[]): Fact {
+  const resource = `${kind.toLowerCase()}s`;
+  return defineFact({
+    id: resource,
+    group: OLM_GROUP,
+    versions,
+    kind,
+    resource,
+    namespaced: true,
+    source: 'watch',
+    metadataOnly: true,
+    project: (object) => identity(object, { deletionTimestamp: object.metadata.deletionTimestamp }),
+  });
+}
+
+export const operatorGroups = existenceOf('OperatorGroup', ['v1']);
+export const catalogSources = existenceOf('CatalogSource', ['v1alpha1']);

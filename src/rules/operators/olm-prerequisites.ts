@@ -1,0 +1,153 @@
+import * as z from 'zod';
+import type { Fault } from '../../engine/finding.ts';
+import { listOf, text } from '../../engine/option-types.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import { catalogSources, OLM_GROUP, operatorGroups } from '../../facts/olm.ts';
+import { Unknown } from '../../facts/source.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { POD } from '../../kube/workload.ts';
+import { someOf } from '../../text/phrases.ts';
+import { shellWord } from '../../text/shell.ts';
+import { catalogFaults, type CatalogSource } from './olm-catalog.ts';
+import { registryPodFaults } from './olm-registry-pod.ts';
+
+type Subscription = KubeObject<{ source?: string; sourceNamespace?: string }>;
+
+const USUAL_GLOBAL_NAMESPACES = ['olm', 'operator-lifecycle-manager', 'openshift-marketplace'];
+
+const options = z.object({
+  globalCatalogNamespaces: listOf(text(), 1)
+    .default(USUAL_GLOBAL_NAMESPACES)
+    .describe("Where OLM's catalog operator finds the CatalogSources that every namespace may use."),
+});
+
+type OlmContext = Context<z.output<typeof options>>;
+
+/** The names of the namespace's OperatorGroups. If the cluster is unknown, at least those of the batch. */
+function groupsBeside({ facts, batch, subject }: OlmContext): { names: string[]; unknown?: Unknown } {
+  const listed = facts.attempt(() => facts.list(operatorGroups, subject.namespace));
+  const unknown = listed instanceof Unknown ? listed : undefined;
+  const groups = listed instanceof Unknown ? batch.ofKind(operatorGroups, subject.namespace) : listed;
+  const names = groups.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : (metadata.name ?? [])));
+  return { names, unknown };
+}
+
+function* operatorGroupFaults(context: OlmContext): Iterable<Fault | Unknown> {
+  const { name, namespace } = context.subject;
+  const { names, unknown } = groupsBeside(context);
+  const others = names.filter((other) => other !== name);
+  if (others.length > 0) {
+    yield {
+      path: 'metadata.namespace',
+      message: `namespace ${namespace} already has OperatorGroup ${someOf(others)}; with more than one, its operators fail with TooManyOperatorGroups`,
+      fix: `keep one OperatorGroup in ${namespace}: edit ${others[0]} instead, or install into another namespace`,
+    };
+  } else if (unknown) {
+    yield unknown;
+  }
+}
+
+function* subscriptionFaults(context: OlmContext): Iterable<Fault | Unknown> {
+  const { facts, options, subject } = context;
+  const { namespace = '' } = subject;
+  const { names, unknown } = groupsBeside(context);
+  if (names.length > 1) {
+    yield {
+      path: 'metadata.namespace',
+      message: `namespace ${namespace} has OperatorGroups ${someOf(names)}, so this install will fail with TooManyOperatorGroups`,
+      fix: `keep one of them: kubectl get operatorgroups -n ${shellWord(namespace)}`,
+    };
+  } else if (unknown) {
+    yield unknown;
+  } else if (names.length === 0) {
+    const group = { apiVersion: `${OLM_GROUP}/v1`, kind: 'OperatorGroup', metadata: { name: namespace, namespace } };
+    yield {
+      path: 'metadata.namespace',
+      message: `namespace ${namespace} has no OperatorGroup, and OLM installs nothing there until it has one`,
+      fix: `add one, here for all namespaces: echo ${shellWord(JSON.stringify(group))} | kubectl create -f -`,
+      // It may come later in the same apply, as may the catalog.
+      warnOnly: true,
+    };
+  }
+
+  const { source, sourceNamespace } = (context.object as Subscription).spec ?? {};
+  if (!source) return;
+  const catalogNamespace = sourceNamespace || namespace;
+  if (catalogNamespace !== namespace && !options.globalCatalogNamespaces.includes(catalogNamespace)) {
+    yield {
+      path: 'spec.sourceNamespace',
+      message: `a Subscription sees only the catalogs of its own namespace and the global one, so ${source} in ${catalogNamespace} will never resolve`,
+      fix: `move the CatalogSource to ${namespace} or the global catalog namespace; if that is ${catalogNamespace}, set the rule's option globalCatalogNamespaces`,
+      warnOnly: true,
+    };
+  } else if (!facts.get(catalogSources, source, catalogNamespace)) {
+    const namesake = facts.list(catalogSources).find(({ metadata }) => metadata.name === source);
+    yield {
+      path: 'spec.source',
+      message: `there is no CatalogSource ${source} in namespace ${catalogNamespace}, so this Subscription will not resolve`,
+      fix: namesake
+        ? `there is one in ${namesake.metadata.namespace}: correct spec.sourceNamespace`
+        : 'create it, or name one of: kubectl get catalogsources --all-namespaces',
+      warnOnly: true,
+    };
+  }
+}
+
+const exampleSubscription = (namespace: string): string => `apiVersion: ${OLM_GROUP}/v1alpha1
+kind: Subscription
+metadata:
+  name: cert-manager
+  namespace: ${namespace}
+spec:
+  name: cert-manager
+  source: community
+  sourceNamespace: olm
+`;
+
+export const olmPrerequisites = defineRule({
+  id: 'olm-prerequisites',
+  defaultAction: 'warn',
+  summary: 'An operator install that will stall',
+  explanation: `The Operator Lifecycle Manager's objects are stored as they come, and a wrong one shows only as an
+install that never ends. The rule reports:
+
+- a second OperatorGroup in a namespace, and a Subscription in a namespace that has none or several;
+- a Subscription whose CatalogSource is missing, or in a namespace that it cannot see;
+- a CatalogSource with nothing to serve, or whose \`legacy\` pod the namespace's Pod Security level refuses;
+- the registry Pod of operator-sdk v1.26.0 or earlier, which cannot create \`/database\` in an opm image from
+  v1.23.2 on.
+
+What may yet arrive in the same apply only ever warns.`,
+  examples: {
+    failing: exampleSubscription('certificates'),
+    passing: exampleSubscription('operators'),
+    cluster: `apiVersion: ${OLM_GROUP}/v1
+kind: OperatorGroup
+metadata: { name: global-operators, namespace: operators }
+---
+apiVersion: ${OLM_GROUP}/v1alpha1
+kind: CatalogSource
+metadata: { name: community, namespace: olm }
+spec: { sourceType: grpc, image: quay.io/operatorhubio/catalog:latest }
+`,
+  },
+  targets: [
+    { group: OLM_GROUP, kind: 'OperatorGroup', resource: 'operatorgroups' },
+    { group: OLM_GROUP, kind: 'Subscription', resource: 'subscriptions' },
+    { group: OLM_GROUP, kind: 'CatalogSource', resource: 'catalogsources' },
+    {
+      ...POD,
+      operations: ['CREATE'],
+      matchCondition: "object.spec.containers.exists(c, has(c.image) && c.image.contains('operator-framework/opm'))",
+    },
+  ],
+  options,
+  needs: [operatorGroups, catalogSources, namespaces],
+  check(context) {
+    const { object, subject, facts } = context;
+    if (subject.kind === 'Pod') return registryPodFaults(object);
+    if (subject.kind === 'CatalogSource') return catalogFaults(object as CatalogSource, facts);
+    return subject.kind === 'Subscription' ? subscriptionFaults(context) : operatorGroupFaults(context);
+  },
+});
