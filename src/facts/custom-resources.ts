@@ -74,8 +74,16 @@ export function lifecycleOf(object: KubeObject): KubeObject {
 
 /** The objects of a CRD, as far as `lifecycleOf` keeps them. */
 export function customResources(crd: Crd): Fact {
+  return objectsOfType(typeDefinedBy(crd));
+}
+
+export function objectsOfType({ group, kind, resource, versions, namespaced }: CustomType): Fact {
   return defineFact({
-    ...typeDefinedBy(crd),
+    group,
+    kind,
+    resource,
+    versions,
+    namespaced,
     ...CUSTOM_RESOURCES,
     source: 'lookup',
     metadataOnly: true,

@@ -5,22 +5,34 @@ import { namespace } from '../support/teardown-objects.ts';
 function olm(kind: string, place: string, spec: object = {}, metadata: object = {}) {
   const [namespace, name] = place.split('/');
   const version = kind === 'OperatorGroup' ? 'v1' : 'v1alpha1';
-  return { apiVersion: `operators.coreos.com/${version}`, kind, metadata: { name, namespace, ...metadata }, spec };
+  return {
+    apiVersion: `operators.coreos.com/${version}`,
+    kind,
+    metadata: { name, namespace, ...metadata },
+    spec,
+  };
 }
 
 const GRPC = { sourceType: 'grpc', image: 'example.com/index:1' };
 const group = (place: string, metadata?: object) => olm('OperatorGroup', place, {}, metadata);
 const catalog = (place: string, spec: object = GRPC) => olm('CatalogSource', place, spec);
-const subscription = (sourceNamespace: string) => olm('Subscription', 'apps/db', { source: 'community', sourceNamespace });
+const subscription = (sourceNamespace: string) =>
+  olm('Subscription', 'apps/db', { source: 'community', sourceNamespace });
 
 const applying = (manifests: Manifests, cluster?: Manifests, scene: Scene = {}) =>
   judge(manifests, { rule: 'olm-prerequisites', cluster, ...scene });
 const found = async (...args: Parameters<typeof applying>) =>
-  (await applying(...args)).findings.map(({ path, message, fix }) => `${path}: ${message}: ${fix}`).join('\n');
+  (await applying(...args)).findings
+    .map(({ path, message, fix }) => `${path}: ${message}: ${fix}`)
+    .join('\n');
 
 t.test('OperatorGroups', async (t) => {
   t.match(await found(group('apps/second'), group('apps/first')), /already has OperatorGroup first/);
-  t.match(await found([group('apps/a'), group('apps/b')]), /OperatorGroup b.*\n.*OperatorGroup a/, 'in one batch');
+  t.match(
+    await found([group('apps/a'), group('apps/b')]),
+    /OperatorGroup b.*\n.*OperatorGroup a/,
+    'in one batch',
+  );
   t.same(await applying(group('apps/first'), group('apps/first')), SILENT, 'itself');
   t.same(await applying(group('apps/second'), group('other/first')), SILENT, 'another namespace');
   const leaving = group('apps/first', { deletionTimestamp: '2026-12-01T00:00:00Z' });
@@ -36,15 +48,24 @@ t.test('Subscriptions', async (t) => {
 
   t.match(await found(subscription('olm'), catalog('olm/community')), /apps has no OperatorGroup/);
   t.match(await found(subscription('olm'), [ready, group('apps/more')]), /TooManyOperatorGroups/);
-  t.match(await found(subscription('openshift-marketplace'), ready), /no CatalogSource community.*one in olm/);
+  t.match(
+    await found(subscription('openshift-marketplace'), ready),
+    /no CatalogSource community.*one in olm/,
+  );
 
   const hidden = [ready, catalog('team/community')];
   t.match(await found(subscription('team'), hidden), /^spec.sourceNamespace/);
   const policy = { rules: { 'olm-prerequisites': { globalCatalogNamespaces: 'team' } } };
   t.same(await applying(subscription('team'), hidden, { policy }), SILENT, 'the global one by policy');
 
-  const denying = await applying(subscription('olm'), [], { policy: { rules: { 'olm-prerequisites': 'deny' } } });
-  t.same(denying.findings.map(({ action }) => action), ['warn', 'warn'], 'what may come later is never denied');
+  const denying = await applying(subscription('olm'), [], {
+    policy: { rules: { 'olm-prerequisites': 'deny' } },
+  });
+  t.same(
+    denying.findings.map(({ action }) => action),
+    ['warn', 'warn'],
+    'what may come later is never denied',
+  );
 });
 
 t.test('CatalogSources', async (t) => {
@@ -53,9 +74,13 @@ t.test('CatalogSources', async (t) => {
   t.match(await found(catalog('olm/a', { ...GRPC, sourceType: 'image' })), /^spec.sourceType/);
   t.same(await applying(catalog('olm/a', { sourceType: 'internal', configMap: 'a' })), SILENT);
 
-  const enforcing = (level: string) => namespace('olm', { labels: { 'pod-security.kubernetes.io/enforce': level } });
+  const enforcing = (level: string) =>
+    namespace('olm', { labels: { 'pod-security.kubernetes.io/enforce': level } });
   const legacy = { grpcPodConfig: { securityContextConfig: 'legacy' } };
-  t.match(await found(catalog('olm/a', { ...GRPC, ...legacy }), enforcing('restricted')), /legacy catalog pod/);
+  t.match(
+    await found(catalog('olm/a', { ...GRPC, ...legacy }), enforcing('restricted')),
+    /legacy catalog pod/,
+  );
   t.same(await applying(catalog('olm/a', { ...GRPC, ...legacy }), enforcing('baseline')), SILENT);
   t.same(await applying(catalog('olm/a'), enforcing('restricted')), SILENT, 'unset follows the namespace');
   const remote = catalog('olm/a', { sourceType: 'grpc', address: 'index:50051', ...legacy });
@@ -70,7 +95,12 @@ t.test("operator-sdk's registry pod", async (t) => {
     metadata: { name: 'registry' },
     spec: {
       containers: [
-        { name: 'registry-grpc', image: OPM, command: ['sh', '-c', 'mkdir -p /database && opm registry add'], ...container },
+        {
+          name: 'registry-grpc',
+          image: OPM,
+          command: ['sh', '-c', 'mkdir -p /database && opm registry add'],
+          ...container,
+        },
       ],
       ...spec,
     },

@@ -61,7 +61,11 @@ function* subscriptionFaults(context: OlmContext): Iterable<Fault | Unknown> {
   } else if (unknown) {
     yield unknown;
   } else if (names.length === 0) {
-    const group = { apiVersion: `${OLM_GROUP}/v1`, kind: 'OperatorGroup', metadata: { name: namespace, namespace } };
+    const group = {
+      apiVersion: `${OLM_GROUP}/v1`,
+      kind: 'OperatorGroup',
+      metadata: { name: namespace, namespace },
+    };
     yield {
       path: 'metadata.namespace',
       message: `namespace ${namespace} has no OperatorGroup, and OLM installs nothing there until it has one`,
@@ -139,7 +143,8 @@ spec: { sourceType: grpc, image: quay.io/operatorhubio/catalog:latest }
     {
       ...POD,
       operations: ['CREATE'],
-      matchCondition: "object.spec.containers.exists(c, has(c.image) && c.image.contains('operator-framework/opm'))",
+      matchCondition:
+        "object.spec.containers.exists(c, has(c.image) && c.image.contains('operator-framework/opm'))",
     },
   ],
   options,

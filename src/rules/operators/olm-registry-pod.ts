@@ -13,7 +13,8 @@ function runsAsNonRoot(image = ''): boolean {
   const [, tag = 'latest'] = match;
   if (tag === 'latest') return true;
   // A tag without its last numbers follows the newest such release.
-  const [, major, minor = Infinity, patch = Infinity] = /^v(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-|$)/.exec(tag) ?? [];
+  const [, major, minor = Infinity, patch = Infinity] =
+    /^v(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-|$)/.exec(tag) ?? [];
   return major !== undefined && (Number(major) - 1 || Number(minor) - 23 || Number(patch) - 2) >= 0;
 }
 

@@ -1,3 +1,7 @@
 import type { Rule } from '../../engine/rule.ts';
+import { crdInUse } from './crd-in-use.ts';
+import { deleteOrder } from './delete-order.ts';
+import { orphanedApiService } from './orphaned-apiservice.ts';
+import { orphanedWebhook } from './orphaned-webhook.ts';
 
-export const TEARDOWN_RULES: readonly Rule[] = [];
+export const TEARDOWN_RULES: readonly Rule[] = [orphanedApiService, orphanedWebhook, crdInUse, deleteOrder];

@@ -1,0 +1,134 @@
+import * as z from 'zod';
+import type { Fault } from '../../engine/finding.ts';
+import { listOf, text } from '../../engine/option-types.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import { Unknown } from '../../facts/source.ts';
+import { someOf } from '../../text/phrases.ts';
+import { shellWord } from '../../text/shell.ts';
+import { childrenOf, descendantsOf, MESH_FACTS } from './children.ts';
+import { deleteInOrder, deleteNamed, targetWords, type TypedObject } from './commands.ts';
+import { deleteOf, guardedFix, isWaved, NAMESPACE_DELETE, placeOf } from './guard.ts';
+import { MESH_GROUP, MESH_RELATIONS, MESH_TYPES } from './mesh-graph.ts';
+import { chargesOf, OPERATOR_NEEDS } from './operators.ts';
+
+const kindWithGroup = text(
+  z
+    .string()
+    .regex(/^[A-Z]\w*(\.[a-z0-9-]+){2,}$/, 'write a kind and its group, such as Kafka.kafka.strimzi.io'),
+);
+const dottedPath = text(
+  z.string().regex(/^[^.[\]\s]+(\.[^.[\]\s]+)*$/, 'write a dotted path, such as spec.routes.*.cluster'),
+);
+
+const options = z.object({
+  relations: listOf(z.strictObject({ parent: kindWithGroup, child: kindWithGroup, field: dottedPath }))
+    .default([])
+    .describe(
+      'More parents that wait for their children. `parent` and `child` are custom kinds, as `Kind.group`. ' +
+        '`field` is where a child holds the name, or the `{name, namespace}`, of its parent; `*` is every item.',
+    ),
+  operators: listOf(z.strictObject({ namespace: text(), groups: listOf(text(), 1) }))
+    .default([])
+    .describe(
+      'Operators that Toerail does not recognise: the `namespace` of each, and the API `groups` it runs.',
+    ),
+});
+
+export type DeleteOrderOptions = z.output<typeof options>;
+
+export function namesWithKinds(objects: readonly TypedObject[]): string {
+  return someOf(objects.map(({ object }) => `${object.kind} ${placeOf(object.metadata)}`));
+}
+
+function* ofOperatorNamespace(context: Context<DeleteOrderOptions>): Iterable<Fault | Unknown> {
+  const { name } = context.subject;
+  const groups = context.options.operators.flatMap((operator) =>
+    operator.namespace === name ? operator.groups : [],
+  );
+  const { objects, unknown } = chargesOf(context, name, { groups });
+  if (unknown) yield unknown;
+  if (objects.length === 0) return;
+  yield {
+    path: 'metadata.name',
+    message: `this namespace runs the operator that clears the finalizers of ${namesWithKinds(objects)}; without it, deleting them hangs`,
+    fix: guardedFix(
+      'delete those objects first, while their operator runs',
+      [...deleteInOrder(objects), deleteNamed('namespace', [context.object])],
+      `namespace ${shellWord(name)}`,
+    ),
+  };
+}
+
+function* ofParent(context: Context<DeleteOrderOptions>): Iterable<Fault> {
+  const { facts, object, subject } = context;
+  const relations = [...MESH_RELATIONS, ...context.options.relations];
+  const children = childrenOf(context, object, relations);
+  if (children.length === 0) return;
+  // In a namespace that is being emptied, the children are on their way.
+  if (subject.namespace && facts.get(namespaces, subject.namespace)?.metadata.deletionTimestamp) return;
+
+  // kubectl takes a kind in place of a resource.
+  const type = { group: subject.group, resource: subject.kind.toLowerCase() };
+  const below = facts.attempt(() => descendantsOf(context, object, relations));
+  yield {
+    path: 'metadata.name',
+    message: `this ${subject.kind} will stay in Terminating for as long as it is used by ${namesWithKinds(children)}`,
+    fix: guardedFix(
+      'delete what uses it first',
+      deleteInOrder([...(below instanceof Unknown ? children : below), { type, object }]),
+      targetWords(type, object.metadata),
+    ),
+    warnOnly: children.every((child) => child.object.metadata.deletionTimestamp),
+  };
+}
+
+const exampleMesh = (name: string): string => `apiVersion: ${MESH_GROUP}/v1beta1
+kind: Mesh
+metadata:
+  name: ${name}
+  namespace: shop
+`;
+
+export const deleteOrder = defineRule({
+  id: 'delete-order',
+  defaultAction: 'warn',
+  summary:
+    'Deleting a parent before the children that its finalizer waits for, or an operator before its objects',
+  explanation: `An OCI Service Mesh object that others still refer to is admitted for deletion, and then stays in
+Terminating until they are gone. The rule names them, and prints the deletes in an order that completes.
+The option \`relations\` teaches it other operators' parents and children.
+
+It also warns on deleting an operator's namespace while objects carry finalizers that nothing else would
+clear. A namespace is taken to run the operator of a custom resource if one of its ServiceAccounts may write
+that resource's \`finalizers\` or \`status\` across the cluster, or if it serves the resource's own webhook.
+The option \`operators\` names others. The annotation \`toerail/confirm-delete: "true"\` overrides the rule.`,
+  examples: {
+    operation: 'DELETE',
+    failing: exampleMesh('storefront'),
+    passing: exampleMesh('unused'),
+    cluster: `apiVersion: ${MESH_GROUP}/v1beta1
+kind: VirtualService
+metadata:
+  name: checkout
+  namespace: shop
+spec:
+  mesh:
+    ref: { name: storefront }
+`,
+  },
+  targets: [
+    NAMESPACE_DELETE,
+    ...MESH_TYPES.filter(({ kind }) =>
+      MESH_RELATIONS.some(({ parent }) => parent.startsWith(`${kind}.`)),
+    ).map(deleteOf),
+  ],
+  everyKind: ['DELETE'],
+  options,
+  needs: [...OPERATOR_NEEDS, ...MESH_FACTS, namespaces],
+  check(context) {
+    const { kind, group } = context.subject;
+    if (isWaved(context.object)) return [];
+    return kind === 'Namespace' && group === '' ? ofOperatorNamespace(context) : ofParent(context);
+  },
+});

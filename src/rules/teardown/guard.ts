@@ -1,0 +1,81 @@
+// What the four teardown guards share.
+import type { Context, Target } from '../../engine/rule.ts';
+import { groupOf, type KubeObject, type ResourceType } from '../../kube/object.ts';
+import { shellWord } from '../../text/shell.ts';
+
+const CONFIRM_DELETE = 'toerail/confirm-delete';
+
+/** The part of a rule's context that says what the cluster holds, and what is leaving it. */
+export type Surroundings = Pick<Context, 'facts' | 'batch'>;
+
+export function deleteOf({ group, kind, resource }: ResourceType): Target {
+  return { group, kind, resource, operations: ['DELETE'] };
+}
+
+export const NAMESPACE_DELETE = deleteOf({ group: '', kind: 'Namespace', resource: 'namespaces' });
+export const SERVICE_DELETE = deleteOf({ group: '', kind: 'Service', resource: 'services' });
+
+export function isToerails({ metadata }: KubeObject): boolean {
+  return metadata.labels?.['app.kubernetes.io/name'] === 'toerail';
+}
+
+/** Whether the delete goes unguarded: someone confirmed it, or it is Toerail's own removal. */
+export function isWaved(object: KubeObject): boolean {
+  return String(object.metadata.annotations?.[CONFIRM_DELETE]) === 'true' || isToerails(object);
+}
+
+export function isInBatch({ batch }: Surroundings, { apiVersion, kind, metadata }: KubeObject): boolean {
+  const type = { group: groupOf(apiVersion), kind };
+  return batch.find(type, metadata.name ?? '', metadata.namespace) !== undefined;
+}
+
+/** Whether an object outlives the delete under review. */
+export function stays(surroundings: Surroundings, object: KubeObject): boolean {
+  return !object.metadata.deletionTimestamp && !isInBatch(surroundings, object);
+}
+
+/** `shop/orders`, or the bare name of a cluster-scoped object. */
+export function placeOf({ namespace, name = '' }: { namespace?: string; name?: string }): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** The finalizers that wait for a controller. The garbage collector clears its own two. */
+export function finalizersOf({ metadata }: KubeObject): string[] {
+  return (metadata.finalizers ?? []).filter((name) => name !== 'foregroundDeletion' && name !== 'orphan');
+}
+
+/** A fix of several lines: advice that stands alone, the commands, and the way round the guard. */
+export function guardedFix(advice: string, commands: readonly string[], target: string): string {
+  return [
+    `${advice}, or annotate it ${CONFIRM_DELETE}=true to delete it regardless`,
+    ...commands,
+    `# Regardless: kubectl annotate ${target} ${shellWord(`${CONFIRM_DELETE}=true`)}`,
+  ].join('\n');
+}
+
+/** Derives something from a fact's list once, for as long as the list stays the same. */
+export function perList<T, Derived>(
+  derive: (list: readonly T[]) => Derived,
+): (list: readonly T[]) => Derived {
+  const derived = new WeakMap<readonly T[], Derived>();
+  return (list) => {
+    if (!derived.has(list)) derived.set(list, derive(list));
+    return derived.get(list) as Derived;
+  };
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function exampleNamespace(name: string): string {
+  return `apiVersion: v1\nkind: Namespace\nmetadata:\n  name: ${name}\n`;
+}

@@ -1,0 +1,61 @@
+import { apiServices } from '../../facts/api-services.ts';
+import { crds } from '../../facts/crds.ts';
+import type { Need } from '../../facts/fact.ts';
+import { Unknown } from '../../facts/source.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { shellWord } from '../../text/shell.ts';
+import { deleteInOrder, deleteNamed, removeWebhooks, stopConverting } from './commands.ts';
+import { aggregatedApis, conversionWebhooks, type Hook } from './dependents.ts';
+import { groupBy, guardedFix, type Surroundings } from './guard.ts';
+import { chargesOf, OPERATOR_NEEDS } from './operators.ts';
+import { strandedWebhooks } from './webhook-reach.ts';
+
+const CSVS = 'clusterserviceversions.operators.coreos.com';
+
+export const PLAN_NEEDS: readonly Need[] = [apiServices, ...OPERATOR_NEEDS];
+
+export function removeHooks(hooks: readonly Hook[]): string[] {
+  const byConfiguration = groupBy(hooks, ({ object }) => `${object.kind} ${object.metadata.name}`);
+  return [...byConfiguration.values()].flatMap((group) => {
+    const webhooks = group.map(({ webhook }) => webhook);
+    return group[0] ? [removeWebhooks(group[0].object, webhooks)] : [];
+  });
+}
+
+/** OLM puts back the APIServices and webhooks of a ClusterServiceVersion for as long as that exists. */
+function removeOlmOwners(objects: readonly KubeObject[], namespace: string): string[] {
+  const owners = objects.flatMap(({ metadata: { labels = {} } }) =>
+    labels['olm.owner.namespace'] === namespace ? (labels['olm.owner'] ?? []) : [],
+  );
+  return [...new Set(owners)].map(
+    (owner) => `kubectl delete ${CSVS} ${shellWord(owner)} -n ${shellWord(namespace)} --ignore-not-found`,
+  );
+}
+
+/** The commands that delete a namespace and leave nothing behind, whichever guard prints them. */
+export function namespacePlan(surroundings: Surroundings, namespace: KubeObject): string {
+  const { facts } = surroundings;
+  const { name = '' } = namespace.metadata;
+  // A step that cannot be read is left out: the guard that owns it reports that.
+  const ifKnown = <T>(read: () => T[]): T[] => {
+    const answer = facts.attempt(read);
+    return answer instanceof Unknown ? [] : answer;
+  };
+  const apis = ifKnown(() => aggregatedApis(surroundings, { namespace: name })).map(({ object }) => object);
+  const hooks = ifKnown(() => strandedWebhooks(surroundings, namespace));
+  const conversions = ifKnown(() => conversionWebhooks(surroundings, { namespace: name }));
+  const registered = [...apis, ...hooks.map(({ object }) => object)];
+
+  const commands = [
+    // First, while their operator runs: it may need its webhooks to let them go, and would put those back.
+    ...deleteInOrder(chargesOf(surroundings, name, { within: name }).objects).map((command) =>
+      command.startsWith('#') ? command : `${command} --timeout=5m`,
+    ),
+    ...ifKnown(() => removeOlmOwners(registered, name).filter(() => facts.get(crds, CSVS))),
+    ...removeHooks(hooks),
+    ...conversions.map(({ object }) => stopConverting(object)),
+    ...(apis.length > 0 ? [deleteNamed('apiservice', apis)] : []),
+    deleteNamed('namespace', [namespace]),
+  ];
+  return guardedFix('remove what depends on the namespace first', commands, `namespace ${shellWord(name)}`);
+}

@@ -1,0 +1,86 @@
+import type { Fault } from '../../engine/finding.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { type ApiService, outageOf } from '../../facts/api-services.ts';
+import { someOf } from '../../text/phrases.ts';
+import { deleteNamed } from './commands.ts';
+import { aggregatedApis, type Dependent } from './dependents.ts';
+import { exampleNamespace, isWaved, NAMESPACE_DELETE, placeOf, SERVICE_DELETE } from './guard.ts';
+import { namespacePlan, PLAN_NEEDS } from './namespace-plan.ts';
+
+function named(apis: readonly Dependent<ApiService>[]): string {
+  const names = apis.map(({ object }) => object.metadata.name ?? '');
+  return `${names.length === 1 ? 'APIService' : 'APIServices'} ${someOf(names)}`;
+}
+
+function deleteCommand(apis: readonly Dependent<ApiService>[]): string {
+  const objects = apis.map(({ object }) => object);
+  return deleteNamed('apiservice', objects);
+}
+
+function* ofNamespace(context: Context): Iterable<Fault> {
+  const { name } = context.subject;
+  const hosted = aggregatedApis(context, { namespace: name });
+  if (hosted.length > 0) {
+    yield {
+      path: 'metadata.name',
+      message: `this namespace serves ${named(hosted)}; left without a backend, discovery fails and namespaces hang in Terminating`,
+      fix: namespacePlan(context, context.object),
+    };
+  }
+  for (const api of aggregatedApis(context)) {
+    const outage = outageOf(api.object);
+    if (!outage || api.service.namespace === name) continue;
+    yield {
+      path: 'metadata.name',
+      message: `this namespace will hang in Terminating while ${named([api])} is unavailable (${outage.reason ?? 'no reason given'})`,
+      fix: `repair Service ${placeOf(api.service)} or, if it is gone for good: ${deleteCommand([api])}`,
+      warnOnly: true,
+    };
+  }
+}
+
+function* ofService(context: Context): Iterable<Fault> {
+  const { name, namespace = '' } = context.subject;
+  const served = aggregatedApis(context, { namespace, name });
+  if (served.length === 0) return;
+  yield {
+    path: 'metadata.name',
+    message: `this Service backs ${named(served)}; without it discovery fails and namespaces hang in Terminating`,
+    fix: `unless the Service comes back: ${deleteCommand(served)}`,
+    // Uninstallers delete the Service first, and a denial would leave them half done.
+    warnOnly: true,
+  };
+}
+
+export const orphanedApiService = defineRule({
+  id: 'orphaned-apiservice',
+  defaultAction: 'deny',
+  summary: 'A delete that leaves an APIService without a backend, or that will hang on one',
+  explanation: `An APIService is cluster-scoped, so it outlives the namespace of its backend. Discovery then fails,
+and the namespace controller, which needs all of discovery, finishes no namespace at all.
+
+Deleting such a namespace is refused, with the commands that remove things in a safe order. Two deletes
+only warn: that of the Service itself, which uninstallers send first, and that of any namespace while an
+APIService elsewhere is down. APIServices that are local, already being deleted or deleted in the same
+\`check --delete\` do not count. The annotation \`toerail/confirm-delete: "true"\` overrides the rule.`,
+  examples: {
+    operation: 'DELETE',
+    failing: exampleNamespace('kubevirt'),
+    passing: exampleNamespace('shop'),
+    cluster: `apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1.subresources.kubevirt.io
+spec:
+  group: subresources.kubevirt.io
+  version: v1
+  service: { namespace: kubevirt, name: virt-api }
+`,
+  },
+  targets: [NAMESPACE_DELETE, SERVICE_DELETE],
+  needs: PLAN_NEEDS,
+  check(context) {
+    if (isWaved(context.object)) return [];
+    return context.subject.kind === 'Service' ? ofService(context) : ofNamespace(context);
+  },
+});

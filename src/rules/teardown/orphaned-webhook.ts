@@ -1,0 +1,192 @@
+import type { Fault } from '../../engine/finding.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { backendServices } from '../../facts/backends.ts';
+import { type Crd, crds } from '../../facts/crds.ts';
+import { customResources } from '../../facts/custom-resources.ts';
+import { Unknown } from '../../facts/source.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { someOf } from '../../text/phrases.ts';
+import { stopConverting } from './commands.ts';
+import {
+  admissionWebhooks,
+  conversionOf,
+  conversionWebhooks,
+  type Dependent,
+  failsClosed,
+  type Hook,
+  needsConversion,
+} from './dependents.ts';
+import {
+  deleteOf,
+  exampleNamespace,
+  isWaved,
+  NAMESPACE_DELETE,
+  placeOf,
+  SERVICE_DELETE,
+  type Surroundings,
+} from './guard.ts';
+import { namespacePlan, PLAN_NEEDS, removeHooks } from './namespace-plan.ts';
+import { guardsContents, strandedWebhooks } from './webhook-reach.ts';
+
+const path = 'metadata.name';
+
+function namedHooks(hooks: readonly Hook[]): string {
+  const names = hooks.map(
+    ({ object, webhook }) => `${webhook.name} (${object.kind} ${object.metadata.name})`,
+  );
+  return `the fail-closed ${names.length === 1 ? 'webhook' : 'webhooks'} ${someOf(names)}`;
+}
+
+function namedConversions(conversions: readonly Dependent<Crd>[]): string {
+  return `the conversion webhook of ${someOf(conversions.map(({ object }) => object.metadata.name ?? ''))}`;
+}
+
+function withoutService<D extends Dependent<KubeObject>>({ facts }: Surroundings, dependents: D[]): D[] {
+  const serviceOf = ({ service }: D): unknown => facts.get(backendServices, service.name, service.namespace);
+  for (const dependent of dependents) facts.attempt(() => serviceOf(dependent));
+  return dependents.filter((dependent) => serviceOf(dependent) === undefined);
+}
+
+/** Helm 3 deletes a chart's Services, then its Namespace, and only then its webhook configurations. */
+function isHelmUninstalling(context: Context, hooks: Hook[]): boolean {
+  const isHelms = ({ metadata }: KubeObject): boolean =>
+    metadata.labels?.['app.kubernetes.io/managed-by'] === 'Helm';
+  return (
+    context.subject.door === 'admission' &&
+    [context.object, ...hooks.map(({ object }) => object)].every(isHelms) &&
+    withoutService(context, hooks).length === hooks.length
+  );
+}
+
+function hostedByNamespace(context: Context): Fault[] {
+  const { object: namespace, subject } = context;
+  const hooks = strandedWebhooks(context, namespace);
+  const conversions = conversionWebhooks(context, { namespace: subject.name });
+  if (hooks.length + conversions.length === 0) return [];
+
+  const hosted = [
+    ...(hooks.length > 0 ? [namedHooks(hooks)] : []),
+    ...(conversions.length > 0 ? [namedConversions(conversions)] : []),
+  ];
+  const breaks =
+    conversions.some(({ object }) => needsConversion(object)) ||
+    (hooks.length > 0 && !isHelmUninstalling(context, hooks));
+  return [
+    {
+      path,
+      message: `this namespace serves ${hosted.join(' and ')}; left without a backend, every request that needs it fails`,
+      fix: namespacePlan(context, namespace),
+      warnOnly: !breaks,
+    },
+  ];
+}
+
+function hangsOnAdmission(context: Context): Fault[] {
+  const inTheWay = admissionWebhooks(context).filter(
+    (hook) =>
+      hook.service.namespace !== context.subject.name &&
+      failsClosed(hook) &&
+      guardsContents(hook.webhook, context.object),
+  );
+  const dead = withoutService(context, inTheWay);
+  if (!dead[0]) return [];
+  return [
+    {
+      path,
+      message: `this namespace may hang in Terminating: its contents' deletes go to ${namedHooks(dead)}, and Service ${placeOf(dead[0].service)} is gone`,
+      fix: `restore the Service, or: ${removeHooks(dead).join(' && ')}`,
+      warnOnly: true,
+    },
+  ];
+}
+
+/** Objects that cannot be converted cannot be listed, and so cannot be deleted with what holds them. */
+function hangsOnConversion(context: Context, conversions: Dependent<Crd>[], namespace?: string): Fault[] {
+  const { facts } = context;
+  const called = conversions.filter(({ object }) => needsConversion(object));
+  return withoutService(context, called).flatMap((conversion) => {
+    const objects = facts.attempt(() => facts.list(customResources(conversion.object), namespace));
+    if (!(objects instanceof Unknown) && objects.length === 0) return [];
+    return {
+      path,
+      message: `this delete may hang in Terminating: ${namedConversions([conversion])} calls Service ${placeOf(conversion.service)}, which is gone`,
+      fix: `restore the Service, or: ${stopConverting(conversion.object)}`,
+      warnOnly: true,
+    };
+  });
+}
+
+function* ofNamespace(context: Context): Iterable<Fault> {
+  const { name } = context.subject;
+  yield* hostedByNamespace(context);
+  yield* hangsOnAdmission(context);
+  const elsewhere = conversionWebhooks(context).filter(
+    ({ object, service }) => service.namespace !== name && object.spec?.scope !== 'Cluster',
+  );
+  yield* hangsOnConversion(context, elsewhere, name);
+}
+
+// Uninstallers delete the Service first, and a denial would leave them half done.
+function* ofService(context: Context): Iterable<Fault> {
+  const { name, namespace = '' } = context.subject;
+  const hooks = admissionWebhooks(context, { namespace, name }).filter(failsClosed);
+  if (hooks.length > 0) {
+    yield {
+      path,
+      message: `this Service backs ${namedHooks(hooks)}; without it every matching request is refused`,
+      fix: `unless the Service comes back: ${removeHooks(hooks).join(' && ')}`,
+      warnOnly: true,
+    };
+  }
+  const conversions = conversionWebhooks(context, { namespace, name });
+  if (conversions.length > 0) {
+    yield {
+      path,
+      message: `this Service backs ${namedConversions(conversions)}; without it those objects cannot be read in another version`,
+      fix: `unless the Service comes back: ${conversions.map(({ object }) => stopConverting(object)).join(' && ')}`,
+      warnOnly: true,
+    };
+  }
+}
+
+export const orphanedWebhook = defineRule({
+  id: 'orphaned-webhook',
+  defaultAction: 'deny',
+  summary:
+    'A delete that leaves a fail-closed or conversion webhook without a backend, or that will hang on one',
+  explanation: `Webhook configurations and CRDs are cluster-scoped, so they outlive the namespace of their backend.
+A fail-closed admission webhook then refuses every request that it matches, and objects behind a conversion
+webhook can no longer be read, or deleted.
+
+Deleting such a namespace is refused, with the commands that remove things in a safe order. It only warns
+on deleting the Service itself, and on deleting a namespace or CRD that needs a webhook whose Service is
+already gone. Webhooks that fail open or are called by URL do not count. Nor do those that the namespace
+owns or that select only that namespace, unless they intercept the deletes that would empty it. The
+annotation \`toerail/confirm-delete: "true"\` overrides the rule.`,
+  examples: {
+    operation: 'DELETE',
+    failing: exampleNamespace('cert-manager'),
+    passing: exampleNamespace('shop'),
+    cluster: `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: cert-manager-webhook
+webhooks:
+  - name: webhook.cert-manager.io
+    failurePolicy: Fail
+    clientConfig:
+      service: { namespace: cert-manager, name: cert-manager-webhook }
+    rules:
+      - { apiGroups: [cert-manager.io], apiVersions: [v1], resources: ['*'], operations: [CREATE, UPDATE] }
+`,
+  },
+  targets: [NAMESPACE_DELETE, SERVICE_DELETE, deleteOf(crds)],
+  needs: [...PLAN_NEEDS, backendServices],
+  check(context) {
+    const { object, subject, facts } = context;
+    if (isWaved(object)) return [];
+    if (subject.kind === 'Namespace') return ofNamespace(context);
+    if (subject.kind === 'Service') return ofService(context);
+    return hangsOnConversion(context, conversionOf(facts.get(crds, subject.name) ?? (object as Crd)));
+  },
+});

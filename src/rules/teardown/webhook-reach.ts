@@ -1,0 +1,88 @@
+// What a fail-closed webhook would refuse once the namespace of its backend is deleted.
+import { crds } from '../../facts/crds.ts';
+import type { Webhook, WebhookRule } from '../../facts/webhooks.ts';
+import { type KubeObject, type Labels, own } from '../../kube/object.ts';
+import { selects } from '../../kube/selector.ts';
+import { admissionWebhooks, failsClosed, type Hook } from './dependents.ts';
+import type { Surroundings } from './guard.ts';
+
+// Built-in groups, with the only resources of theirs that a namespaceSelector does not narrow.
+const CLUSTER_SCOPED = new Map([
+  ['', /^(nodes|persistentvolumes)$/],
+  ['apps', undefined],
+  ['autoscaling', undefined],
+  ['batch', undefined],
+  ['discovery.k8s.io', undefined],
+  ['extensions', /^podsecuritypolicies$/],
+  ['networking.k8s.io', /^(ingressclasses|ipaddresses|servicecidrs)$/],
+  ['policy', /^podsecuritypolicies$/],
+  ['rbac.authorization.k8s.io', /^cluster/],
+]);
+
+function labelsOf({ metadata }: KubeObject): Labels {
+  return { ...metadata.labels, 'kubernetes.io/metadata.name': metadata.name ?? '' };
+}
+
+/** Whether the selector picks this namespace by its name, so that no other can ever match. */
+function selectsOnly({ namespaceSelector }: Webhook, namespace: KubeObject): boolean {
+  const { name } = namespace.metadata;
+  const labels = labelsOf(namespace);
+  const { matchLabels = {}, matchExpressions = [] } = namespaceSelector ?? {};
+  return [
+    ...Object.entries(matchLabels).map(([key, value]) => ({ key, values: [value] })),
+    ...matchExpressions.filter(({ operator }) => operator === 'In'),
+  ].some(({ key, values = [] }) => own(labels, key) === name && values.every((value) => value === name));
+}
+
+function reachesClusterScope({ facts }: Surroundings, rule: WebhookRule): boolean {
+  if (rule.scope === 'Namespaced') return false;
+  const resources = (rule.resources ?? []).map((resource) => resource.replace(/\/.*/, ''));
+  return (rule.apiGroups ?? []).some((group) =>
+    resources.some((resource) => {
+      if (CLUSTER_SCOPED.has(group)) {
+        const exceptions = CLUSTER_SCOPED.get(group);
+        return exceptions !== undefined && (resource === '*' || exceptions.test(resource));
+      }
+      if (group === '*' || resource === '*') return true;
+      const crd = facts.get(crds, `${resource}.${group}`);
+      return crd ? crd.spec?.scope === 'Cluster' : group.endsWith('.k8s.io');
+    }),
+  );
+}
+
+/** Whether it is asked about deleting the ordinary contents of a namespace, which then cannot be emptied. */
+export function guardsContents(webhook: Webhook, namespace: KubeObject): boolean {
+  const { rules = [], namespaceSelector, objectSelector } = webhook;
+  return (
+    selects(namespaceSelector, labelsOf(namespace)) &&
+    selects(objectSelector, {}) &&
+    rules.some(
+      ({ operations = [], apiGroups = [], resources = [], scope }) =>
+        scope !== 'Cluster' &&
+        operations.some((operation) => operation === 'DELETE' || operation === '*') &&
+        apiGroups.some((group) => group === '*' || CLUSTER_SCOPED.has(group)) &&
+        resources.some(
+          (resource) => !/^(namespaces|nodes|persistentvolumes|cluster\w+|\w+\/\w+)$/.test(resource),
+        ),
+    )
+  );
+}
+
+/** The fail-closed webhooks that would go on being called without their backend. */
+export function strandedWebhooks(surroundings: Surroundings, namespace: KubeObject): Hook[] {
+  const { name = '' } = namespace.metadata;
+  return admissionWebhooks(surroundings, { namespace: name }).filter((hook) => {
+    const { object, webhook } = hook;
+    if (!failsClosed(hook)) return false;
+    if (guardsContents(webhook, namespace)) return true;
+    // The garbage collector removes a configuration that the namespace owns.
+    const owners = object.metadata.ownerReferences ?? [];
+    if (owners.length > 0 && owners.every((owner) => owner.kind === 'Namespace' && owner.name === name)) {
+      return false;
+    }
+    return (
+      !selectsOnly(webhook, namespace) ||
+      (webhook.rules ?? []).some((rule) => reachesClusterScope(surroundings, rule))
+    );
+  });
+}
