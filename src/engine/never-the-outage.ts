@@ -5,7 +5,7 @@ import { isWorkload } from '../kube/workload.ts';
 import type { Subject } from './subject.ts';
 
 // Not every account in kube-system: Argo CD and other deployment tools keep theirs there too.
-const KUBERNETES_ITSELF = new RegExp(
+export const KUBERNETES_ITSELF = new RegExp(
   '^system:(apiserver|kube-controller-manager|kube-scheduler|node:.+|serviceaccount:kube-system:(' +
     [
       '(namespace|deployment|replicaset|replication|statefulset|daemon-set|job|cronjob|node|service)-controller',
