@@ -49,6 +49,7 @@ export async function startControlPlane(workspace: Workspace, options: ClusterOp
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const accountKey = workspace.write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }));
   const caFile = join(workspace.folder, 'certificates', 'apiserver.crt');
+  const ca = () => readFileSync(caFile);
   const etcd = await startEtcd(workspace, version);
 
   async function startApiServer(port: number) {
@@ -73,7 +74,7 @@ export async function startControlPlane(workspace: Workspace, options: ClusterOp
       }),
       ...apiServerArgs,
     ]);
-    const request = apiRequester(server, () => readFileSync(caFile), token);
+    const request = apiRequester(server, ca, token);
     const exists = async (path: string) => (await request('GET', path)).status === 200;
     await daemon.until(
       'kube-apiserver',
@@ -114,6 +115,8 @@ export async function startControlPlane(workspace: Workspace, options: ClusterOp
     version,
     server,
     caFile,
+    ca,
+    hasAllControllers: controllers === true,
     token,
     kubeconfig,
     request,

@@ -4,6 +4,8 @@
 //     const cluster = await startCluster({ version: '1.24', psp: true });
 //     t.teardown(cluster.stop);
 //     await cluster.installCrds('oci');                  // a folder of ../shared/data/crds, YAML or objects
+//     const toerail = await installToerail(cluster, { values: { failurePolicy: 'Fail' }, replicas: 2 });
+//     await toerail.setPolicy('rules: { route-weights: deny }');
 //     await cluster.apply(namespace);                    // set-up: throws if kubectl fails
 //     const { status, stderr } = await cluster.tryApply(manifests, '--dry-run=server');
 //   });
@@ -12,7 +14,12 @@
 // throw; wrap one in must() to make it. get('pods', '-n', 'x') gives parsed JSON. request(method, path, body)
 // gives {status, body, warnings} and is far cheaper than kubectl, so poll with it. For the bundle's commands,
 // pass `--kubeconfig cluster.kubeconfig`.
+//
+// installToerail runs the real chart and the built bundle; toerail.ts lists what it gives. Its Service is
+// proxied by the test's own process, so never call kubectl synchronously.
 export { must } from './clients.ts';
 export { type Cluster, needsCluster, startCluster } from './cluster.ts';
 export { needsTools, toolPath } from './tools.ts';
 export { freePort } from './workspace.ts';
+export { metricSum, type Replica } from './replica.ts';
+export { CHART, installToerail, policyConfigMap, type Toerail } from './toerail.ts';

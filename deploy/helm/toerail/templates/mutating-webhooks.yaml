@@ -1,0 +1,10 @@
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+{{ include "toerail.webhookMetadata" . }}
+webhooks:
+  {{- include "toerail.webhook" (dict
+    "root" .
+    "name" "annotations"
+    "path" "/mutate"
+    "failurePolicy" "Ignore"
+    "entries" (.Files.Get "generated/webhooks.yaml" | fromYaml).mutate) | nindent 2 }}

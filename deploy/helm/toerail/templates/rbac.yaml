@@ -1,0 +1,26 @@
+{{- $name := include "toerail.fullname" . }}
+{{- $generated := .Files.Get "generated/server-rbac.yaml" | fromYaml }}
+{{- $cluster := (include "toerail.clusterRules" (dict "root" . "rules" $generated.cluster) | fromJson).rules }}
+{{- $local := $generated.namespace }}
+{{- if .Values.releaseGate.enabled }}
+{{- $cluster = concat $cluster $generated.releaseGate }}
+{{- end }}
+{{- if eq .Values.tls.mode "selfManaged" }}
+{{- $cluster = append $cluster (dict
+  "apiGroups" (list "admissionregistration.k8s.io")
+  "resources" (list "mutatingwebhookconfigurations" "validatingwebhookconfigurations")
+  "resourceNames" (list $name)
+  "verbs" (list "get" "patch")) }}
+{{- $local = append $local (dict
+  "apiGroups" (list "")
+  "resources" (list "secrets")
+  "resourceNames" (list (include "toerail.tlsSecret" .))
+  "verbs" (list "get" "update")) }}
+{{- end -}}
+apiVersion: v1
+kind: ServiceAccount
+{{ include "toerail.metadata" (dict "root" . "annotations" .Values.serviceAccount.annotations) }}
+---
+{{ include "toerail.role" (dict "root" . "clusterScoped" true "rules" $cluster) }}
+---
+{{ include "toerail.role" (dict "root" . "rules" $local) }}

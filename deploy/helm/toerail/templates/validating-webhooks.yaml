@@ -1,0 +1,58 @@
+{{- $notToerail := list "{ key: app.kubernetes.io/name, operator: NotIn, values: [toerail] }" }}
+{{- $notRecords := list "{ key: owner, operator: NotIn, values: [helm] }" "{ key: toerail/policy, operator: NotIn, values: ['true'] }" }}
+{{- /* Only cluster-scoped objects are skipped by Toerail's label: in a namespace, anyone could put it on. */}}
+{{- $settings := dict
+  "objects" (dict)
+  "versions" (dict "matchPolicy" "Exact")
+  "cluster-objects" (dict "objectSelector" $notToerail)
+  "cluster-versions" (dict "matchPolicy" "Exact" "objectSelector" $notToerail)
+  "configuration" (dict "objectSelector" $notRecords) -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+{{ include "toerail.webhookMetadata" . }}
+webhooks:
+  {{- range $name, $entries := include "toerail.validatedEntries" . | fromJson }}
+  {{- include "toerail.webhook" (merge (dict "name" $name "path" "/validate" "entries" $entries "root" $) (get $settings $name)) | nindent 2 }}
+  {{- end }}
+
+  {{- if .Values.releaseGate.enabled }}
+  {{- include "toerail.webhook" (dict
+    "root" .
+    "name" "releases"
+    "path" "/validate"
+    "timeoutSeconds" .Values.releaseGate.timeoutSeconds
+    "everyRequest" true
+    "objectSelector" (list
+      "{ key: owner, operator: In, values: [helm] }"
+      "{ key: status, operator: In, values: [pending-install, pending-upgrade] }")
+    "entries" (list
+      (dict "group" "" "resource" "configmaps" "operations" (list "CREATE"))
+      (dict "group" "" "resource" "secrets" "operations" (list "CREATE")))) | nindent 2 }}
+  {{- end }}
+
+  {{- /* In every namespace, so that a policy put in the wrong one is pointed out. */}}
+  {{- include "toerail.webhook" (dict
+    "root" .
+    "name" "policies"
+    "path" "/validate"
+    "failurePolicy" "Ignore"
+    "everyNamespace" true
+    "everyRequest" true
+    "objectSelector" (list "{ key: toerail/policy, operator: In, values: ['true'] }")
+    "entries" (list (dict "group" "" "resource" "configmaps" "operations" (list "CREATE" "UPDATE")))) | nindent 2 }}
+
+  {{- if .Values.writeStorm.enabled }}
+  {{- $counted := list }}
+  {{- range (include "toerail.entries" (dict "root" . "value" "writeStorm.resources" "rules" .Values.writeStorm.resources) | fromJson).entries }}
+  {{- $counted = dict "group" .group "resource" .resource "operations" (list "UPDATE") | append $counted }}
+  {{- $counted = dict "group" .group "resource" (printf "%s/status" .resource) "operations" (list "UPDATE") | append $counted }}
+  {{- end }}
+  {{- include "toerail.webhook" (dict
+    "root" .
+    "name" "writes"
+    "path" "/observe"
+    "failurePolicy" "Ignore"
+    "timeoutSeconds" .Values.writeStorm.timeoutSeconds
+    "everyRequest" true
+    "entries" $counted) | nindent 2 }}
+  {{- end }}

@@ -1,0 +1,44 @@
+import yaml from 'js-yaml';
+import type { Grant, Need } from '../../src/facts/fact.ts';
+import { RELEASE_GATE_NEEDS } from '../../src/release/needs.ts';
+import { RULES } from '../../src/rules/index.ts';
+import { NEEDS } from '../../src/rules/needs.ts';
+import { HELM_GRANTS, PUBLISH_GRANTS, SCAN_GRANTS } from '../../src/scan/grants.ts';
+import { roleRules } from './role-rules.ts';
+import { VALUES_SCHEMA } from './values-schema.ts';
+import { COMMON_CONDITIONS, NEVER_REVIEWED, webhookEntries } from './webhook-rules.ts';
+
+export const CHART = 'deploy/helm/toerail';
+
+/** One line an entry, so that a diff shows what a change to a rule asks of a cluster. */
+function table(content: object): string {
+  const body = yaml.dump(JSON.parse(JSON.stringify(content)), { flowLevel: 2, lineWidth: -1 });
+  return `# Written by "make generate" from the rules' declarations. Do not edit.\n${body}`;
+}
+
+const grantsOf = (needs: readonly Need[]) => needs.flatMap(({ grants }) => grants);
+
+const SERVER_GRANTS: Grant[] = [
+  { group: '', resource: 'configmaps', verbs: ['get', 'list', 'watch'], ownNamespace: true },
+  { group: 'events.k8s.io', resource: 'events', verbs: ['create'] },
+];
+
+/** The files of the chart that derive from the source, by their path in the repository. */
+export function chartFiles(): Record<string, string> {
+  return {
+    [`${CHART}/generated/webhooks.yaml`]: table({
+      ...webhookEntries(RULES),
+      conditions: COMMON_CONDITIONS,
+      forbiddenCoreResources: ['*', ...NEVER_REVIEWED.coreResources],
+    }),
+    [`${CHART}/generated/server-rbac.yaml`]: table({
+      ...roleRules([...SERVER_GRANTS, ...grantsOf(NEEDS)]),
+      releaseGate: roleRules(grantsOf(RELEASE_GATE_NEEDS)).cluster,
+    }),
+    [`${CHART}/generated/scan-rbac.yaml`]: table({
+      ...roleRules([...SCAN_GRANTS, ...PUBLISH_GRANTS]),
+      helmRecords: roleRules(HELM_GRANTS).cluster,
+    }),
+    [`${CHART}/values.schema.json`]: `${JSON.stringify(VALUES_SCHEMA, null, 2)}\n`,
+  };
+}

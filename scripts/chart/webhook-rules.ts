@@ -1,0 +1,118 @@
+// From the rules' targets to the requests that each of the chart's webhooks asks for.
+import { KUBERNETES_ITSELF } from '../../src/engine/never-the-outage.ts';
+import { DEFAULT_OPERATIONS, type Rule, type Target } from '../../src/engine/rule.ts';
+import type { Operation } from '../../src/engine/subject.ts';
+import { isClusterScoped } from '../../src/kube/scope.ts';
+import { groupBy, sortedSet } from './sorted.ts';
+
+export interface WebhookEntry {
+  group: string;
+  resource: string;
+  operations: Operation[];
+  /** Absent: all of them. */
+  versions?: string[];
+  clusterScoped?: true;
+  /** CEL. Absent: every request is wanted. */
+  condition?: string;
+}
+
+type Declaration = Pick<Rule, 'targets' | 'oncePerWorkload'>;
+
+/** One operation of one target. */
+interface Wish extends Target {
+  operation: Operation;
+}
+
+/** The cluster's own pulse and its authentication: no rule is worth standing in their way. */
+export const NEVER_REVIEWED = {
+  groups: ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io', 'events.k8s.io'],
+  coreResources: ['events', 'nodes'],
+};
+
+/** Under `matchPolicy: Equivalent`, a rule for the group on the right also brings in `extensions`. */
+const MOVED_FROM_EXTENSIONS = new Map([
+  ['daemonsets', 'apps'],
+  ['deployments', 'apps'],
+  ['ingresses', 'networking.k8s.io'],
+  ['networkpolicies', 'networking.k8s.io'],
+  ['podsecuritypolicies', 'policy'],
+  ['replicasets', 'apps'],
+]);
+
+const NOT_FROM_A_DEPLOYMENT =
+  "!(request.userInfo.username in ['system:serviceaccount:kube-system:deployment-controller', 'system:kube-controller-manager'])";
+
+/** What the engine leaves alone whatever the rule. */
+export const COMMON_CONDITIONS = [
+  { name: 'not-the-api-server', expression: "request.userInfo.username != 'system:apiserver'" },
+  {
+    name: 'not-upkeep-by-kubernetes',
+    expression: `request.operation == 'CREATE' || !request.userInfo.username.matches(r'${KUBERNETES_ITSELF.source}')`,
+  },
+  {
+    name: 'not-being-deleted',
+    expression: 'oldObject == null || !has(oldObject.metadata.deletionTimestamp)',
+  },
+];
+
+function isReviewable({ group, resource, webhook }: Target): boolean {
+  if (webhook === 'none' || NEVER_REVIEWED.groups.includes(group)) return false;
+  return group !== '' || !NEVER_REVIEWED.coreResources.includes(resource);
+}
+
+function wishesOf({ targets, oncePerWorkload }: Declaration): Wish[] {
+  return targets.filter(isReviewable).flatMap((target) => {
+    const implied = oncePerWorkload && target.resource === 'replicasets' ? NOT_FROM_A_DEPLOYMENT : undefined;
+    const matchCondition = target.matchCondition ?? implied;
+    return (target.operations ?? DEFAULT_OPERATIONS).map((operation) => ({
+      ...target,
+      operation,
+      matchCondition,
+    }));
+  });
+}
+
+function storedAs({ group, resource }: Wish): string {
+  return `${(group === 'extensions' && MOVED_FROM_EXTENSIONS.get(resource)) || group}/${resource}`;
+}
+
+/** A request may be dropped only if nobody wants it, so one wish with no condition lets all through. */
+function anyOf(wishes: readonly Wish[]): string | undefined {
+  const conditions = wishes.map(
+    ({ matchCondition, versions }) =>
+      matchCondition ??
+      (versions && `request.requestResource.version in [${versions.map((one) => `'${one}'`).join(', ')}]`),
+  );
+  if (!conditions.every((condition) => condition !== undefined)) return undefined;
+  const distinct = sortedSet(conditions.map((condition) => condition.trim().replaceAll(/\s*\n\s*/g, ' ')));
+  return distinct.length === 1 ? distinct[0] : distinct.map((condition) => `(${condition})`).join(' || ');
+}
+
+function entryOf({ group, resource, kind, operation }: Wish, more: Partial<WebhookEntry>): WebhookEntry {
+  const clusterScoped = isClusterScoped(group, kind) || undefined;
+  return { group, resource, operations: [operation], ...more, clusterScoped };
+}
+
+/** Each resource and operation gets entries in one webhook only, so no request is reviewed twice. */
+function entriesOf(wishes: readonly Wish[]): WebhookEntry[] {
+  const entries = groupBy(wishes, (wish) => `${storedAs(wish)} ${wish.operation}`).flatMap((alike) => {
+    const everyVersion = alike.filter(({ versions }) => !versions);
+    if (everyVersion.length > 0) {
+      const condition = anyOf(alike);
+      return groupBy(everyVersion, ({ group }) => group).map(([wish]) => entryOf(wish, { condition }));
+    }
+    return groupBy(alike, ({ group }) => group).map((ofGroup) =>
+      entryOf(ofGroup[0], { versions: sortedSet(ofGroup.flatMap(({ versions = [] }) => versions)) }),
+    );
+  });
+  return groupBy(entries, (entry) => JSON.stringify({ ...entry, operations: undefined })).map((alike) => ({
+    ...alike[0],
+    operations: alike.flatMap(({ operations }) => operations),
+  }));
+}
+
+export function webhookEntries(rules: readonly Declaration[]): Record<'validate' | 'mutate', WebhookEntry[]> {
+  const wishes = rules.flatMap(wishesOf);
+  const mutations = wishes.filter(({ webhook, operation }) => webhook === 'both' && operation !== 'DELETE');
+  return { validate: entriesOf(wishes), mutate: entriesOf(mutations) };
+}
