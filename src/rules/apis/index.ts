@@ -1,4 +1,6 @@
 import type { Rule } from '../../engine/rule.ts';
+import { deprecatedApi } from './deprecated-api.ts';
 import { removedApi } from './removed-api.ts';
+import { staleApiReference } from './stale-api-reference.ts';
 
-export const API_RULES: readonly Rule[] = [removedApi];
+export const API_RULES: readonly Rule[] = [removedApi, deprecatedApi, staleApiReference];

@@ -1,8 +1,11 @@
-import { type Context, defineRule } from '../../engine/rule.ts';
-import type { Subject } from '../../engine/subject.ts';
-import { kubernetesApi } from './kubernetes-apis.ts';
-import { kubernetesRetirement } from './kubernetes-retirement.ts';
-import type { Retirement } from './retirement.ts';
+import { defineRule } from '../../engine/rule.ts';
+import { crds } from '../../facts/crds.ts';
+import { Unknown } from '../../facts/source.ts';
+import { retirementByCrd } from './crd-versions.ts';
+import { disruptionBudget } from './examples.ts';
+import { apiOptions } from './options.ts';
+import { retirementOf } from './retirement-of.ts';
+import { faultOf, isAtAdmission } from './retirement.ts';
 import { DOOMED_VERSIONS } from './targets.ts';
 
 export const removedApi = defineRule({
@@ -10,62 +13,34 @@ export const removedApi = defineRule({
   defaultAction: 'deny',
   summary: 'A version that the target release does not serve',
   explanation: `An object in a doomed version is accepted today. After the upgrade the same manifest fails with
-"no matches for kind", often halfway through an install.`,
+"no matches for kind", often halfway through an install, and Helm cannot upgrade a release that holds it.
+
+The rule judges the version that the author wrote against the target release, by group, version and kind. The fix
+names a version that the target serves, and says what else changes. An operator's versions are judged once the
+policy gives that operator a target. In files, a version that the object's own CRD does not serve gets a warning.
+
+At admission the rule only warns where the cluster serves no replacement yet (PodSecurityPolicy never has one), and
+on objects that Helm writes once the release gate has passed their release, so that a rollback can recreate them.`,
   examples: {
     clusterVersion: '1.24',
-    failing: `apiVersion: policy/v1beta1
-kind: PodDisruptionBudget
-metadata:
-  name: istiod
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels:
-      app: istiod
-`,
-    passing: `apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: istiod
-spec:
-  maxUnavailable: 1
-  selector:
-    matchLabels:
-      app: istiod
-`,
+    failing: disruptionBudget('policy/v1beta1'),
+    passing: disruptionBudget('policy/v1'),
   },
   targets: DOOMED_VERSIONS,
   everyKind: ['CREATE', 'UPDATE'],
-  needs: [],
+  options: apiOptions,
+  needs: [crds],
   *check(context) {
-    const { subject, object, versions } = context;
-    const api = kubernetesApi(subject.apiVersion, subject.kind);
-    const retirement = api && kubernetesRetirement(api, object, versions);
-    if (retirement?.stage !== 'removed') return;
-    const { message, fix, edits } = retirement;
-    const warnOnly = wouldDenialHarm(retirement, context);
-    yield { path: 'apiVersion', message, fix, edits, warnOnly, preexisting: wasWrittenSo(subject) };
+    const { subject, facts, options } = context;
+    const retirement = retirementOf(context, options);
+    if (retirement?.stage === 'removed') {
+      yield faultOf(retirement, context);
+    } else if (!isAtAdmission(subject)) {
+      // A CRD that cannot be read leaves deprecated-api undecided, and once is enough.
+      const byCrd = facts.attempt(() => retirementByCrd(context));
+      if (byCrd instanceof Unknown || byCrd?.stage !== 'removed') return;
+      // A newer CRD may be on its way, by other means than these files.
+      yield { path: 'apiVersion', message: byCrd.message, fix: byCrd.fix, warnOnly: true };
+    }
   },
 });
-
-function wouldDenialHarm({ hasNoWayOut }: Retirement, { subject, releaseGate, argocd }: Context): boolean {
-  if (subject.door !== 'admission' && subject.door !== 'release') return false;
-  // What gets past the gate is a rollback, which must be able to bring old objects back.
-  const isPastTheGate = subject.door === 'admission' && releaseGate && !argocd && isWrittenByHelm(subject);
-  return hasNoWayOut === true || isPastTheGate;
-}
-
-/** Helm marks a release's objects and hooks, but not what it installs from crds/, which the gate never sees. */
-function isWrittenByHelm({ object, request }: Subject): boolean {
-  const { annotations } = object.metadata;
-  const manager = request?.fieldManager ?? '';
-  // Helm's field manager is the name of whichever program embeds it, and `helm template` keeps the hook mark.
-  if (annotations?.['meta.helm.sh/release-name'] !== undefined) return !manager.startsWith('kubectl');
-  return annotations?.['helm.sh/hook'] !== undefined && /helm/i.test(manager);
-}
-
-/** The old object arrives converted, so only its managedFields tell which version it was written in. */
-function wasWrittenSo({ oldObject, apiVersion }: Subject): boolean {
-  const writes = oldObject?.metadata.managedFields?.filter(({ subresource }) => !subresource) ?? [];
-  return writes.length === 0 || writes.some((write) => write.apiVersion === apiVersion);
-}

@@ -1,6 +1,7 @@
 import type { Target } from '../../engine/rule.ts';
 import type { ResourceType } from '../../kube/object.ts';
 import { KUBERNETES_APIS, type KubernetesApi } from './kubernetes-apis.ts';
+import { OPERATOR_APIS } from './operator-apis.ts';
 
 /** The oldest release on which the chart installs. What it had already dropped cannot reach a webhook. */
 const OLDEST_CLUSTER = 21;
@@ -29,4 +30,7 @@ function byKind(apis: readonly (ResourceType & { version: string })[]): Target[]
 }
 
 /** Only writes in a doomed version need to reach the webhook. */
-export const DOOMED_VERSIONS: readonly Target[] = byKind(KUBERNETES_APIS.filter(canReachWebhook));
+export const DOOMED_VERSIONS: readonly Target[] = byKind([
+  ...KUBERNETES_APIS.filter(canReachWebhook),
+  ...OPERATOR_APIS.filter(({ removed }) => removed !== undefined),
+]);

@@ -1,0 +1,14 @@
+import type { Context } from '../../engine/rule.ts';
+import { addedRetirement, operatorRetirement } from './custom-retirement.ts';
+import { kubernetesApi } from './kubernetes-apis.ts';
+import { kubernetesRetirement } from './kubernetes-retirement.ts';
+import type { ApiOptions } from './options.ts';
+import type { Retirement } from './retirement.ts';
+
+/** What the tables say of the subject's version. A policy's entry can bring a removal forward, never put it off. */
+export function retirementOf(context: Context, { operators, apis }: ApiOptions): Retirement | undefined {
+  const { subject, object, versions } = context;
+  const api = kubernetesApi(subject.apiVersion, subject.kind);
+  const listed = api ? kubernetesRetirement(api, object, versions) : operatorRetirement(context, operators);
+  return listed?.stage === 'removed' ? listed : (addedRetirement(context, apis) ?? listed);
+}
