@@ -39,7 +39,7 @@ export function* matchesOf(text: string, pattern: string): Generator<string, und
   // A Matcher, because `test` builds an automaton whose cost has no such bound.
   const matcher = regex.matcher(text);
   for (let from = 0; ; from = matcher.end()) {
-    spend(40 + size + (text.length - from) * (4 + size / 2));
+    spend(40 + size + (text.length - from) * (2 + size / 6));
     if (!matcher.find()) return;
     yield matcher.group() ?? '';
   }
