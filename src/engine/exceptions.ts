@@ -32,14 +32,20 @@ export function exceptionFor(exceptions: readonly Exception[], subject: Subject)
   return longest;
 }
 
+export function standingOf(exception: Exception, now: number): 'holds' | 'expires soon' | 'expired' {
+  const remaining = endOf(exception) - now;
+  if (remaining <= 0) return 'expired';
+  return remaining <= NOTICE_MS ? 'expires soon' : 'holds';
+}
+
 export function applyException(finding: Finding, exception: Exception, now: number): Finding {
   const { reason, expires } = exception;
-  const remaining = endOf(exception) - now;
-  if (remaining <= 0) {
+  const standing = standingOf(exception, now);
+  if (standing === 'expired') {
     const notes = [finding.note, `its exception expired on ${expires}: ${reason}`];
     return { ...finding, note: notes.filter(Boolean).join('; ') };
   }
-  const endsSoon = remaining <= NOTICE_MS;
+  const endsSoon = standing === 'expires soon';
   return {
     ...finding,
     action: milder(finding.action, endsSoon ? 'warn' : 'audit'),
