@@ -5,6 +5,7 @@ import { formatRelease, NEWEST_KNOWN_RELEASE, type Release } from '../kube/relea
 import type { PolicyDocument } from '../policy/document.ts';
 import { readPolicyFiles } from '../policy/files.ts';
 import { mergePolicies } from '../policy/merge.ts';
+import { undefinedCustomRules } from '../policy/rule-ids.ts';
 import { readSnapshot } from '../snapshot/read.ts';
 import { messageOf } from '../text/phrases.ts';
 import type { SettingOptions } from './setting-options.ts';
@@ -40,7 +41,9 @@ export async function loadSetting(
     cluster = await liveCluster(options, wholeLists);
   }
 
-  const policy = mergePolicies(given ?? cluster.policies?.documents ?? []);
+  const documents = given ?? cluster.policies?.documents ?? [];
+  const policy = mergePolicies(documents);
+  notices.push(...documents.flatMap((document) => undefinedCustomRules(document, documents)));
   if (!given) notices.push(...(cluster.policies?.problems ?? []));
   const versions = versionsFor(
     policy,
