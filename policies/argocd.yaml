@@ -1,0 +1,16 @@
+# For clusters that Argo CD deploys to: changes Applications so that known Helm hooks cannot deadlock, and
+# refuses hooks that run before what they need. Read docs/argocd.md first if Argo CD manages its own Applications.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: 00-argocd # policies merge in name order, so your own come later and win
+  namespace: toerail
+  labels:
+    toerail/policy: "true"
+data:
+  policy.yaml: |
+    version: 1
+    rules:
+      argocd-hook:
+        applications: true
+      argocd-hook-order: deny

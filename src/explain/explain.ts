@@ -1,0 +1,75 @@
+import type { SettingOptions } from '../cli/setting-options.ts';
+import { UsageError } from '../cli/usage-error.ts';
+import type { ConfiguredRule, Policy } from '../engine/policy.ts';
+import type { PolicyDocument } from '../policy/document.ts';
+import { readPolicyFiles } from '../policy/files.ts';
+import { mergePolicies } from '../policy/merge.ts';
+import { isCustomId, undefinedCustomRules } from '../policy/rule-ids.ts';
+import { didYouMean } from '../text/nearest.ts';
+import { printableLine, printableLines } from '../text/printable.ts';
+import { policyInForce, ruleInForce } from './in-force.ts';
+import { ruleList, ruleText } from './rule-text.ts';
+
+export interface ExplainOptions extends Pick<
+  SettingOptions,
+  'policy' | 'cluster' | 'kubeconfig' | 'context'
+> {
+  namespace?: string;
+}
+
+interface Policies {
+  documents: PolicyDocument[];
+  problems: string[];
+}
+
+export async function explain(
+  id: string | undefined,
+  options: ExplainOptions,
+  now = Date.now(),
+): Promise<{ text: string; notices: string[] }> {
+  const asked = await readPolicies(options);
+  const { documents = [], problems = [] } = asked ?? {};
+  const policy = mergePolicies(documents);
+  let text: string;
+  if (id === undefined) {
+    text = asked ? policyInForce(policy, documents, now) : ruleList(policy.rules);
+  } else {
+    const configured = ruleNamed(id, policy, asked !== undefined);
+    text = ruleText(configured.rule, asked && ruleInForce(configured, policy, documents, now));
+  }
+  const notices = [
+    ...problems,
+    ...documents.flatMap((document) => undefinedCustomRules(document, documents)),
+  ];
+  return { text: printableLines(text), notices: notices.map(printableLine) };
+}
+
+async function readPolicies(options: ExplainOptions): Promise<Policies | undefined> {
+  if (options.policy) return { documents: await readPolicyFiles(options.policy), problems: [] };
+  if ((options.cluster ?? options.kubeconfig ?? options.context ?? options.namespace) === undefined)
+    return undefined;
+  const { reachCluster } = await import('../cli/load-setting.ts');
+  const { readClusterPolicies } = await import('../cluster/policies.ts');
+  const { client } = await reachCluster(options);
+  const { namespace, documents, problems } = await readClusterPolicies(client, options.namespace);
+  const isEmpty = documents.length + problems.length === 0;
+  return { documents, problems: isEmpty ? [`the namespace ${namespace} holds no policy`] : problems };
+}
+
+/** Takes the id as a finding shows it too: `[toerail/removed-api]`. */
+function ruleNamed(typed: string, policy: Policy, hasPolicies: boolean): ConfiguredRule {
+  const id = typed
+    .toLowerCase()
+    .replace(/^\[?(toerail\/)?/, '')
+    .replace(/\]$/, '');
+  const configured = policy.rules.find(({ rule }) => rule.id === id);
+  if (configured) return configured;
+  const hint =
+    isCustomId(id) && !hasPolicies
+      ? 'a custom rule is defined in a policy, so add --cluster or --policy'
+      : didYouMean(
+          id,
+          policy.rules.map(({ rule }) => rule.id),
+        );
+  throw new UsageError(`unknown rule "${typed}"; ${hint}`);
+}
