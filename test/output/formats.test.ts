@@ -1,0 +1,174 @@
+import t from 'tap';
+import { renderGithub } from '../../src/output/github.ts';
+import { renderJson } from '../../src/output/json.ts';
+import { renderJunit } from '../../src/output/junit.ts';
+import type { PlacedFinding, Report } from '../../src/output/report.ts';
+import { renderSarif } from '../../src/output/sarif.ts';
+import { renderText } from '../../src/output/text.ts';
+
+delete process.env.GITHUB_WORKSPACE;
+
+const object = { apiVersion: 'batch/v1beta1', kind: 'CronJob', namespace: 'shop', name: 'export' };
+const denial: PlacedFinding = {
+  rule: 'removed-api',
+  action: 'deny',
+  object,
+  path: 'apiVersion',
+  message: 'it is removed',
+  fix: 'use batch/v1\nnothing else changes',
+  file: 'apps/jobs.yaml',
+  line: 12,
+  excerpt: 'apiVersion: batch/v1beta1',
+  edits: [{ path: ['apiVersion'], value: 'batch/v1' }],
+};
+const warning: PlacedFinding = {
+  ...denial,
+  rule: 'own-rule',
+  action: 'warn',
+  fix: 'ask',
+  helpUrl: 'https://wiki.test/a',
+};
+const excepted: PlacedFinding = {
+  ...denial,
+  action: 'audit',
+  fix: 'wait',
+  note: 'excepted: the vendor is on it',
+  exception: { reason: 'the vendor is on it' },
+};
+const report: Report = {
+  findings: [denial, warning, excepted],
+  undecided: ['pod-security', 'psp-access'].map((rule) => ({
+    rule,
+    object,
+    reason: 'offline',
+    file: denial.file,
+  })),
+  objects: 4,
+  versions: { cluster: 24, target: 25, targetIsExplicit: false },
+  files: ['apps/jobs.yaml', 'clean.yaml', 'bad.yaml'],
+  errors: [{ file: 'bad.yaml', line: 3, message: 'broken YAML' }],
+  skipped: [{ file: 'values.yaml', reason: 'not a manifest' }],
+  toDecide: 'Add --cluster.',
+};
+
+t.test('text', async (t) => {
+  t.equal(
+    renderText(report),
+    `apps/jobs.yaml:12: deny [toerail/removed-api] CronJob shop/export
+    12 | apiVersion: batch/v1beta1
+    apiVersion: it is removed
+    fix: use batch/v1
+         nothing else changes
+
+apps/jobs.yaml:12: warn [toerail/own-rule] CronJob shop/export
+    12 | apiVersion: batch/v1beta1
+    apiVersion: it is removed
+    fix: ask
+    see: https://wiki.test/a
+
+apps/jobs.yaml:12: excepted [toerail/removed-api] CronJob shop/export
+    12 | apiVersion: batch/v1beta1
+    apiVersion: it is removed (excepted: the vendor is on it)
+    fix: wait
+
+skipped values.yaml: not a manifest
+undecided: 2 checks by pod-security and psp-access: offline
+Checked 4 objects in 3 files for Kubernetes 1.25: 1 denied, 1 warning, 1 excepted, 2 undecided, 1 error.
+Add --cluster.
+`,
+  );
+  t.ok(renderText(report, { colour: true }).includes('\u001b[31mdeny'));
+});
+
+t.test('JSON', async (t) => {
+  const { findings, summary } = JSON.parse(renderJson(report));
+  const { edits, excerpt, ...published } = denial;
+  t.strictSame(findings[0], published);
+  t.match(findings[2], { action: 'audit', exception: excepted.exception, message: /the vendor is on it/ });
+  t.strictSame(summary, {
+    objects: 4,
+    files: 3,
+    deny: 1,
+    warn: 1,
+    audit: 1,
+    undecided: 2,
+    clusterVersion: '1.24',
+    targetVersion: '1.25',
+  });
+});
+
+t.test('SARIF', async (t) => {
+  const [{ tool, results, invocations }] = JSON.parse(renderSarif(report)).runs;
+  t.strictSame(
+    results.map(({ level, ruleIndex }) => [level, tool.driver.rules[ruleIndex].id]),
+    [
+      ['error', 'removed-api'],
+      ['warning', 'own-rule'],
+      ['note', 'removed-api'],
+    ],
+  );
+  t.strictSame(results[0].locations[0].physicalLocation, {
+    artifactLocation: { uri: 'apps/jobs.yaml' },
+    region: { startLine: 12 },
+  });
+  t.strictSame(results[2].suppressions, [{ kind: 'external', justification: 'the vendor is on it' }]);
+  t.match(invocations, [
+    {
+      executionSuccessful: false,
+      toolExecutionNotifications: [{ level: 'error' }, { message: { text: /^undecided/ } }],
+    },
+  ]);
+
+  const [moved] = JSON.parse(renderSarif({ ...report, findings: [{ ...denial, line: 99 }] })).runs[0].results;
+  t.strictSame(
+    moved.partialFingerprints,
+    results[0].partialFingerprints,
+    'a finding that moves is the same alert',
+  );
+});
+
+t.test('JUnit', async (t) => {
+  const xml = renderJunit(report);
+  t.match(xml, '<testsuites name="toerail" tests="8" failures="1" errors="1" skipped="3">');
+  t.match(xml, '<testcase name="no findings" classname="clean.yaml" file="clean.yaml"/>');
+  t.match(xml, /<system-out>[^<]*excepted: the vendor is on it/);
+  t.match(renderJunit({ ...report, failOn: 'warn' }), 'tests="8" failures="2"');
+});
+
+t.test('GitHub', async (t) => {
+  t.match(renderGithub(report).split('\n'), [
+    '::error file=bad.yaml,line=3,title=toerail::broken YAML',
+    '::error file=apps/jobs.yaml,line=12,title=toerail/removed-api::CronJob shop/export: apiVersion: it is removed%0Afix: use batch/v1%0A',
+    /^::warning /,
+    /^::notice .*the vendor is on it/,
+    /^::notice title=Undecided::2 checks/,
+    /^::notice title=Skipped::values.yaml/,
+    /^Checked 4 objects/,
+  ]);
+});
+
+t.test("users' text stays text in every format", async (t) => {
+  const odd = 'a,b:100% <&">\u001b[2J\n::error::x';
+  const finding = { ...denial, file: `${odd}.yaml`, excerpt: odd, object: { ...object, name: odd } };
+  const oddReport = { ...report, findings: [finding], skipped: [{ file: odd, reason: 'why' }] };
+  for (const render of [renderText, renderJson, renderSarif, renderJunit, renderGithub]) {
+    const output = render(oddReport);
+    t.notOk(output.includes('\u001b'), `${render.name} has no escape sequence`);
+    t.notMatch(output, /^\s*::error::x/m, `${render.name} has no line of the user's`);
+  }
+  t.notMatch(renderJunit(oddReport), '<&">');
+  t.match(renderGithub(oddReport), '::error file=a%2Cb%3A100%25 <&">');
+  t.match(renderSarif(oddReport), '"uri": "a%2Cb%3A100%25%20%3C%26%22%3E');
+});
+
+t.test("a cluster's objects have no file", async (t) => {
+  const { file, line, excerpt, ...unplaced } = denial;
+  const scanned = { findings: [unplaced], undecided: [], objects: 1, versions: report.versions };
+  t.match(
+    renderText(scanned),
+    /^deny \[toerail\/removed-api\] CronJob shop\/export\n[^]*Checked 1 object for /,
+  );
+  for (const render of [renderText, renderJson, renderSarif, renderJunit, renderGithub]) {
+    t.notMatch(render(scanned), /undefined|null/, render.name);
+  }
+});
