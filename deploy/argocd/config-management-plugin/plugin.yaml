@@ -1,0 +1,38 @@
+# Renders a Helm chart, a kustomization or a folder of manifests, and passes the result through `toerail fix`.
+# An Application selects it with `spec.source.plugin.name: toerail`, and may set these in `plugin.env`:
+#
+#   HELM_RELEASE    the release's name (default: the Application's)
+#   HELM_VALUES     values, as YAML text
+#   TOERAIL_POLICY  a policy file, relative to the source's path
+apiVersion: argoproj.io/v1alpha1
+kind: ConfigManagementPlugin
+metadata:
+  name: toerail
+spec:
+  generate:
+    command: [sh, -euc]
+    args:
+      - |
+        namespace=${ARGOCD_APP_NAMESPACE:-default}
+        set -- --namespace "$namespace"
+        if [ -n "${ARGOCD_ENV_TOERAIL_POLICY:-}" ]; then
+          set -- "$@" --policy "$ARGOCD_ENV_TOERAIL_POLICY"
+        fi
+
+        # Not a pipe: sh would ignore a failed render, and Argo CD prunes whatever the output lacks.
+        if [ -f Chart.yaml ]; then
+          if [ ! -d charts ] && grep -q '^dependencies:' Chart.yaml; then
+            helm dependency update >&2
+          fi
+          # Outside Argo CD's own namespace, the name is NAMESPACE_NAME.
+          rendered=$(printf '%s\n' "${ARGOCD_ENV_HELM_VALUES:-}" |
+            helm template --name-template "${ARGOCD_ENV_HELM_RELEASE:-${ARGOCD_APP_NAME#*_}}" . \
+              --namespace "$namespace" --include-crds --values - \
+              ${KUBE_VERSION:+"--kube-version=$KUBE_VERSION"} \
+              ${KUBE_API_VERSIONS:+"--api-versions=$KUBE_API_VERSIONS"})
+        elif [ -f kustomization.yaml ] || [ -f kustomization.yml ] || [ -f Kustomization ]; then
+          rendered=$(kustomize build --enable-helm .)
+        else
+          exec toerail fix "$@" .
+        fi
+        printf '%s\n' "$rendered" | toerail fix "$@" -

@@ -1,0 +1,84 @@
+import type { Finding } from '../engine/finding.ts';
+import { review } from '../engine/review.ts';
+import { type Setting, withBatch } from '../engine/setting.ts';
+import { type Subject, subjectOf } from '../engine/subject.ts';
+import type { Document } from '../manifests/documents.ts';
+import type { InputFile } from '../manifests/inputs.ts';
+import { placeAll } from '../manifests/placement.ts';
+import type { Manifest } from '../manifests/read.ts';
+import { editDocument, type Repair } from './edit-document.ts';
+import type { EditedFile } from './output-bytes.ts';
+
+/** A finding, and what became of it: `unsafe` edits exist but could not be proven in the text. */
+export interface Result extends Repair {
+  finding: Finding;
+  state: 'fixed' | 'unsafe' | 'left';
+}
+
+/** `helm template -n shop` names the namespace on some objects and not on others. */
+function soleNamespace(manifests: readonly Manifest[]): string | undefined {
+  const named = new Set(manifests.flatMap(({ object }) => object.metadata.namespace || []));
+  return named.size === 1 ? [...named][0] : undefined;
+}
+
+function byDocument<T>(items: readonly T[], documentOf: (item: T) => Document): Map<Document, T[]> {
+  const groups = new Map<Document, T[]>();
+  for (const item of items) {
+    const group = groups.get(documentOf(item));
+    if (group) group.push(item);
+    else groups.set(documentOf(item), [item]);
+  }
+  return groups;
+}
+
+async function judge(
+  manifests: readonly Manifest[],
+  setting: Setting,
+  namespace?: string,
+): Promise<Result[]> {
+  const objects = manifests.map(({ object }) => object);
+  const subjects = placeAll(objects, namespace || soleNamespace(manifests) || 'default').map((object) =>
+    subjectOf(object, 'fix'),
+  );
+  const together = withBatch({ ...setting, argocd: true }, subjects);
+  const results = await Promise.all(
+    manifests.map(async (manifest, index) => {
+      const { findings } = await review(subjects[index] as Subject, together);
+      return findings.map((finding): Result => {
+        const edits = (finding.action !== 'audit' && finding.edits) || [];
+        return { manifest, finding, edits, state: edits.length > 0 ? 'unsafe' : 'left' };
+      });
+    }),
+  );
+  return results.flat();
+}
+
+/** Judges the files as one batch that Argo CD deploys, and works out the changes to their text. No I/O. */
+export async function fixFiles(
+  files: readonly InputFile[],
+  setting: Setting,
+  namespace?: string,
+): Promise<{ edited: EditedFile[]; results: Result[] }> {
+  const results = await judge(
+    files.flatMap(({ manifests }) => manifests),
+    setting,
+    namespace,
+  );
+  const repairs = byDocument(
+    results.filter(({ edits }) => edits.length > 0),
+    ({ manifest }) => manifest.document,
+  );
+
+  const edited = files.map((file) => {
+    const documents = byDocument(file.manifests, ({ document }) => document);
+    const splices = [...documents].flatMap(([document, manifests]) => {
+      const wanted = repairs.get(document);
+      if (!wanted) return [];
+      const edit = editDocument(document, manifests, wanted);
+      for (const result of edit.made) result.state = 'fixed';
+      return edit.splices;
+    });
+    return { file, splices };
+  });
+  return { edited, results };
+}

@@ -1,0 +1,51 @@
+import { loadSetting } from '../cli/load-setting.ts';
+import type { SettingOptions } from '../cli/setting-options.ts';
+import { UsageError } from '../cli/usage-error.ts';
+import { STDIN } from '../manifests/files.ts';
+import { type InputFile, readInputs } from '../manifests/inputs.ts';
+import { writeMessage, writeOutput } from '../output/write.ts';
+import { someOf } from '../text/phrases.ts';
+import { accountOf } from './account.ts';
+import { fixFiles } from './fix-files.ts';
+import { streamOf } from './output-bytes.ts';
+
+export interface FixOptions extends SettingOptions {
+  namespace?: string;
+  write?: boolean;
+}
+
+/** Kustomize hands a function a list, and wants one back even if it is empty. */
+function isResourceList({ source }: InputFile): boolean {
+  return /^kind: ResourceList\s*$|"kind":\s*"ResourceList"/m.test(source.text);
+}
+
+/** Throws before it writes anything if any input is bad: Argo CD prunes whatever the output lacks. */
+export async function fix(paths: readonly string[], options: FixOptions): Promise<void> {
+  if (options.write && (paths.length === 0 || paths.includes(STDIN))) {
+    throw new UsageError(
+      '--write needs files or folders; without it, standard input is fixed to standard output',
+    );
+  }
+  const { setting, notices } = await loadSetting(options);
+  const { files, errors, skipped } = await readInputs(paths);
+  for (const notice of notices) writeMessage(`note: ${notice}`);
+  for (const { file, reason } of skipped) writeMessage(`skipped ${file}: ${reason}`);
+  for (const { message } of errors) writeMessage(message);
+  if (errors.length > 0) throw new UsageError('nothing was written');
+
+  const objects = files.reduce((count, { manifests }) => count + manifests.length, 0);
+  if (objects === 0 && !files.some(isResourceList)) {
+    const where = someOf(paths.map((path) => (path === STDIN ? 'standard input' : path))) || 'standard input';
+    throw new UsageError(`no Kubernetes object in ${where}, so nothing was written; did the render fail?`);
+  }
+
+  const { edited, results } = await fixFiles(files, setting, options.namespace);
+  const account = accountOf(results, objects);
+  if (options.write) {
+    const { replaceFiles } = await import('./write-files.ts');
+    replaceFiles(edited.filter(({ splices }) => splices.length > 0));
+  } else {
+    await writeOutput(streamOf(edited));
+  }
+  for (const line of account) writeMessage(line);
+}
