@@ -4,9 +4,10 @@ import { RELEASE_GATE_NEEDS } from '../../src/release/needs.ts';
 import { RULES } from '../../src/rules/index.ts';
 import { NEEDS } from '../../src/rules/needs.ts';
 import { HELM_GRANTS, PUBLISH_GRANTS, SCAN_GRANTS } from '../../src/scan/grants.ts';
+import { NEVER_REVIEWED } from '../../src/engine/never-the-outage.ts';
 import { roleRules } from './role-rules.ts';
 import { VALUES_SCHEMA } from './values-schema.ts';
-import { COMMON_CONDITIONS, NEVER_REVIEWED, webhookEntries } from './webhook-rules.ts';
+import { COMMON_CONDITIONS, webhookEntries } from './webhook-rules.ts';
 
 export const CHART = 'deploy/helm/toerail';
 

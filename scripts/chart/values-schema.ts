@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { policySchema } from '../../src/policy/schema.ts';
 import { RULES } from '../../src/rules/index.ts';
 import { sortedSet } from './sorted.ts';
-import { NEVER_REVIEWED } from './webhook-rules.ts';
+import { NEVER_REVIEWED } from '../../src/engine/never-the-outage.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial();
 

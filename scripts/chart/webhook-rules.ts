@@ -1,5 +1,5 @@
 // From the rules' targets to the requests that each of the chart's webhooks asks for.
-import { KUBERNETES_ITSELF } from '../../src/engine/never-the-outage.ts';
+import { isNeverReviewed, KUBERNETES_ITSELF } from '../../src/engine/never-the-outage.ts';
 import { DEFAULT_OPERATIONS, type Rule, type Target } from '../../src/engine/rule.ts';
 import type { Operation } from '../../src/engine/subject.ts';
 import { isClusterScoped } from '../../src/kube/scope.ts';
@@ -22,12 +22,6 @@ type Declaration = Pick<Rule, 'targets' | 'oncePerWorkload'>;
 interface Wish extends Target {
   operation: Operation;
 }
-
-/** The cluster's own pulse and its authentication: no rule is worth standing in their way. */
-export const NEVER_REVIEWED = {
-  groups: ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io', 'events.k8s.io'],
-  coreResources: ['events', 'nodes'],
-};
 
 /** Under `matchPolicy: Equivalent`, a rule for the group on the right also brings in `extensions`. */
 const MOVED_FROM_EXTENSIONS = new Map([
@@ -55,9 +49,8 @@ export const COMMON_CONDITIONS = [
   },
 ];
 
-function isReviewable({ group, resource, webhook }: Target): boolean {
-  if (webhook === 'none' || NEVER_REVIEWED.groups.includes(group)) return false;
-  return group !== '' || !NEVER_REVIEWED.coreResources.includes(resource);
+function isReviewable(target: Target): boolean {
+  return target.webhook !== 'none' && !isNeverReviewed(target);
 }
 
 function wishesOf({ targets, oncePerWorkload }: Declaration): Wish[] {

@@ -1,6 +1,6 @@
 // What Toerail leaves alone whatever its policy says, because refusing it would break the cluster.
 import { isDeepStrictEqual } from 'node:util';
-import { controllerOf, isRecord, type KubeObject } from '../kube/object.ts';
+import { controllerOf, isRecord, type KubeObject, type ResourceType } from '../kube/object.ts';
 import { isWorkload } from '../kube/workload.ts';
 import type { Subject } from './subject.ts';
 
@@ -17,6 +17,16 @@ export const KUBERNETES_ITSELF = new RegExp(
     ].join('|') +
     '))$',
 );
+
+/** The cluster's own pulse and its authentication: no rule is worth standing in their way. */
+export const NEVER_REVIEWED = {
+  groups: ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io', 'events.k8s.io'],
+  coreResources: ['events', 'nodes'],
+};
+
+export function isNeverReviewed({ group, resource }: Pick<ResourceType, 'group' | 'resource'>): boolean {
+  return group === '' ? NEVER_REVIEWED.coreResources.includes(resource) : NEVER_REVIEWED.groups.includes(group);
+}
 
 function isKubernetesItself({ request }: Subject): boolean {
   return request !== undefined && KUBERNETES_ITSELF.test(request.user);
