@@ -25,7 +25,9 @@ export const NEVER_REVIEWED = {
 };
 
 export function isNeverReviewed({ group, resource }: Pick<ResourceType, 'group' | 'resource'>): boolean {
-  return group === '' ? NEVER_REVIEWED.coreResources.includes(resource) : NEVER_REVIEWED.groups.includes(group);
+  return group === ''
+    ? NEVER_REVIEWED.coreResources.includes(resource)
+    : NEVER_REVIEWED.groups.includes(group);
 }
 
 function isKubernetesItself({ request }: Subject): boolean {

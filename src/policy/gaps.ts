@@ -1,12 +1,25 @@
 // What a policy asks for and the installed chart cannot give. Each warning names the chart value to set.
-import { type ConfiguredRule, isEnabled } from '../engine/policy.ts';
-import { DEFAULT_OPERATIONS, type Target } from '../engine/rule.ts';
-import type { FactSource } from '../facts/source.ts';
+import { isNeverReviewed } from '../engine/never-the-outage.ts';
+import { type ConfiguredRule, isEnabled, type Override } from '../engine/policy.ts';
+import type { Rule } from '../engine/rule.ts';
+import { type Crd, crdOfKind, crds } from '../facts/crds.ts';
+import { type FactSource, Unknown } from '../facts/source.ts';
 import { intercepts, type Webhook } from '../facts/webhooks.ts';
-import { isRecord } from '../kube/object.ts';
+import { selects } from '../kube/selector.ts';
+import { isBuiltInGroup } from '../rules/apis/kubernetes-apis.ts';
+import { writeStorm } from '../rules/writes/write-storm.ts';
+import { someOf } from '../text/phrases.ts';
 import { printableLine } from '../text/printable.ts';
+import { inNameOrder } from './config-map.ts';
 import type { PolicyDocument } from './document.ts';
 import { mergePolicies } from './merge.ts';
+import { isCustomId, undefinedCustomRules } from './rule-ids.ts';
+import { type Requests, type Resource, wantsOf } from './wants.ts';
+
+/** Each is a SubjectAccessReview, made while the policy's author waits. */
+const MOST_ACCESS_QUESTIONS = 50;
+
+const NAME_LABEL = 'kubernetes.io/metadata.name';
 
 export interface Installed {
   /** Those of Toerail's own configurations. With none, nothing is said of webhook rules. */
@@ -19,31 +32,140 @@ export interface Installed {
   documents?: readonly PolicyDocument[];
 }
 
-/** Single lines, for the person who applies `document`. */
+/** Single lines, for the person who applies `document`. They concern only the rules that it names. */
 export async function policyWarnings(document: PolicyDocument, installed: Installed): Promise<string[]> {
-  const named = isRecord(document.settings.rules) ? document.settings.rules : {};
-  return mergePolicies([document])
-    .rules.filter((configured) => Object.hasOwn(named, configured.rule.id) && isEnabled(configured))
-    .flatMap((configured) => webhookGaps(configured, installed.webhooks))
-    .map(printableLine);
+  const others = (installed.documents ?? []).filter(({ source }) => source !== document.source);
+  const documents = inNameOrder([...others, document]);
+  const { rules: written = {}, ceiling } = document.settings;
+  const defined = document.customRules.map(({ rule }) => rule.id);
+  const named = mergePolicies(documents).rules.filter(
+    (configured) =>
+      isEnabled(configured) &&
+      (Object.hasOwn(written, configured.rule.id) || defined.includes(configured.rule.id)),
+  );
+  const listed = named.length > 0 ? await settled(() => installed.source.list(crds)) : undefined;
+  const gaps = await Promise.all(named.map((configured) => gapsOf(configured, installed, listed)));
+  const overrides = [
+    ceiling,
+    ...Object.values(written),
+    ...document.customRules.map(({ settings }) => settings),
+  ].flatMap((settings) => settings?.overrides ?? []);
+  const warnings = [
+    ...undefinedCustomRules(document, documents),
+    ...others.flatMap((other) => sharedDefinitions(defined, other)),
+    ...gaps.flat(),
+    ...skippedNamespaces(overrides, installed.webhooks),
+  ];
+  return [...new Set(warnings)].map(printableLine);
 }
 
-function webhookGaps({ rule }: ConfiguredRule, webhooks: readonly Webhook[]): string[] {
-  if (webhooks.length === 0) return [];
-  const at = (path: string): Webhook[] =>
-    webhooks.filter((hook) => hook.clientConfig?.service?.path === path);
-  if (rule.id === 'write-storm') {
-    return at('/observe').length > 0
-      ? []
-      : ['write-storm sees no writes: set the chart value writeStorm.enabled=true'];
-  }
-  const isSent = (target: Target): boolean =>
-    (target.operations ?? DEFAULT_OPERATIONS).every((operation) =>
-      at('/validate').some((webhook) => intercepts(webhook, operation, target)),
-    );
-  return rule.targets
-    .filter((target) => target.webhook !== 'none' && !isSent(target))
+/** Undefined if it stays unknown: what cannot be found out gets no warning. */
+async function settled<T>(ask: () => T | Unknown): Promise<T | undefined> {
+  const first = ask();
+  if (!(first instanceof Unknown)) return first;
+  await first.lookUp?.();
+  const second = ask();
+  return second instanceof Unknown ? undefined : second;
+}
+
+function sharedDefinitions(ids: readonly string[], other: PolicyDocument): string[] {
+  return other.customRules
+    .filter(({ rule }) => ids.includes(rule.id))
     .map(
-      ({ resource }) => `${rule.id} is not sent ${resource}: add them to the chart value webhook.extraRules`,
+      ({ rule }) =>
+        `${other.source} defines ${rule.id} too; only the definition that is last in name order counts`,
     );
+}
+
+async function gapsOf(
+  configured: ConfiguredRule,
+  installed: Installed,
+  known?: readonly Crd[],
+): Promise<string[]> {
+  const { rule } = configured;
+  const { webhooks } = installed;
+  if (
+    rule.id === writeStorm.id &&
+    webhooks.length > 0 &&
+    !webhooks.some((hook) => pathOf(hook) === '/observe')
+  ) {
+    return [`${rule.id} is sent no writes: set the chart value writeStorm.enabled=true`];
+  }
+  const { requests, lists } = wantsOf(configured, known ?? []);
+  const asked = lists.slice(0, MOST_ACCESS_QUESTIONS);
+  return [
+    ...(known && isCustomId(rule.id) ? misnamedKinds(rule, known) : []),
+    ...(webhooks.length > 0 ? requests.flatMap((wanted) => unsentRequests(rule, wanted, webhooks)) : []),
+    ...(await Promise.all(asked.map((wanted) => missingGrant(rule, wanted, installed)))).flat(),
+  ];
+}
+
+const pathOf = (webhook: Webhook): string | undefined => webhook.clientConfig?.service?.path;
+
+const nameOf = ({ group, resource }: Resource): string => (group ? `${resource}.${group}` : resource);
+
+function misnamedKinds({ id, targets }: Rule, known: readonly Crd[]): string[] {
+  return targets.flatMap(({ group, kind, resource }) => {
+    if (isBuiltInGroup(group)) return [];
+    const plural = crdOfKind(known, group, kind)?.spec?.names.plural;
+    if (plural === undefined) return `${id} matches ${kind}.${group}, which no CRD of this cluster defines`;
+    return plural === resource
+      ? []
+      : `${id}: the plural of ${kind} is ${plural}; write {kind: ${kind}.${group}, resource: ${plural}}`;
+  });
+}
+
+/** Whether the webhook gets every such request, and not only those of some labels, versions or contents. */
+function getsAll(webhook: Webhook, operation: string, wanted: Requests): boolean {
+  const rules = webhook.rules?.filter(({ apiVersions }) =>
+    apiVersions?.some((version) => version === '*' || version === wanted.version),
+  );
+  // The chart starts the condition of one resource this way.
+  const conditionStart = `request.resource.resource != '${wanted.resource}' || request.resource.group != '${wanted.group}'`;
+  return (
+    pathOf(webhook) === '/validate' &&
+    intercepts({ ...webhook, rules }, operation, wanted) &&
+    selects(webhook.objectSelector, {}) &&
+    !webhook.matchConditions?.some(
+      ({ expression }) => expression.startsWith(conditionStart) && expression.includes(`'${operation}'`),
+    )
+  );
+}
+
+function unsentRequests({ id }: Rule, wanted: Requests, webhooks: readonly Webhook[]): string[] {
+  if (isNeverReviewed(wanted) || wanted.group === 'admissionregistration.k8s.io') {
+    return [`${id} judges ${nameOf(wanted)} only in check and scan: they are never sent to the webhook`];
+  }
+  const missing = wanted.operations.filter(
+    (operation) => !webhooks.some((hook) => getsAll(hook, operation, wanted)),
+  );
+  if (missing.length === 0) return [];
+  const entry = `{apiGroups: ['${wanted.group}'], resources: ['${wanted.resource}'], operations: [${missing.join(', ')}]}`;
+  return [`${id} is not sent all ${nameOf(wanted)}: add ${entry} to the chart value webhook.extraRules`];
+}
+
+async function missingGrant(
+  { id }: Rule,
+  wanted: Resource,
+  { source, user, groups = [] }: Installed,
+): Promise<string[]> {
+  if (user === undefined) return [];
+  const isAllowed = await settled(() => source.can({ user, groups, verb: 'list', ...wanted }));
+  if (isAllowed !== false) return [];
+  return [`${id} may not list ${nameOf(wanted)}: add ${wanted.group} to the chart value rbac.extraGroups`];
+}
+
+function skippedNamespaces(overrides: readonly Override[], webhooks: readonly Webhook[]): string[] {
+  const excluded = webhooks
+    .flatMap((webhook) => webhook.namespaceSelector?.matchExpressions ?? [])
+    .flatMap(({ key, operator, values = [] }) => (key === NAME_LABEL && operator === 'NotIn' ? values : []));
+  const named = overrides.flatMap(({ action, namespaces = [] }) =>
+    action === 'deny' || action === 'warn' ? namespaces : [],
+  );
+  const skipped = [...new Set(named)].filter((name) => excluded.includes(name));
+  if (skipped.length === 0) return [];
+  return [
+    `overrides for ${someOf(skipped)} apply only in check and scan: the webhook skips its own namespace, ` +
+      'kube-system, kube-node-lease and those in the chart value webhook.excludedNamespaces',
+  ];
 }
