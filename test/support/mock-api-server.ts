@@ -1,0 +1,37 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { ApiClient } from '../../src/cluster/client.ts';
+
+export interface Call {
+  method: string;
+  url: URL;
+  headers: IncomingMessage['headers'];
+  body: any;
+  response: ServerResponse;
+}
+
+/** For faults that a real API server cannot be made to show on demand. A handler's result is sent as JSON. */
+export async function mockApiServer(handle: (call: Call) => unknown) {
+  const calls: Call[] = [];
+  const server = createServer(async (request, response) => {
+    const body = await text(request);
+    const { method = '', headers } = request;
+    const call = { method, headers, response, url: new URL(request.url!, url), body: body && JSON.parse(body) };
+    calls.push(call);
+    const answer = await handle(call);
+    if (typeof answer === 'number') response.writeHead(answer).end(`{"message":"status ${answer}"}`);
+    else if (answer !== undefined) response.end(JSON.stringify(answer));
+  });
+  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    calls,
+    client: new ApiClient({ server: new URL(url), options: {} }),
+    stop() {
+      server.closeAllConnections();
+      server.close();
+    },
+  };
+}
