@@ -14,7 +14,7 @@ const TOO_LATE = new Unknown('the API server did not answer a look-up in time');
 export class SharedLookups {
   readonly #rate = new RateLimit(LIMITS.perSecond, LIMITS.burst);
   readonly #limit = pLimit(LIMITS.atOnce);
-  readonly #inFlight = new Map<string, Promise<unknown>>();
+  readonly #inFlight = new Map<string, { call: Promise<unknown>; next?: Promise<unknown> }>();
   readonly #recent = new QuickLRU<string, { answer: unknown }>({ maxSize: LIMITS.cached });
 
   constructor(private readonly client: ApiClient) {}
@@ -27,10 +27,17 @@ export class SharedLookups {
   async ask(question: Question, deadline: number): Promise<unknown> {
     const remaining = deadline - performance.now();
     if (remaining <= 0) return TOO_LATE;
-    const answer = this.#inFlight.get(question.key) ?? this.#start(question);
+    const answer = this.#freshAnswer(question);
     let timer: NodeJS.Timeout | undefined;
     const late = new Promise((resolve) => (timer = setTimeout(resolve, remaining, TOO_LATE)));
     return Promise.race([answer, late]).finally(() => clearTimeout(timer));
+  }
+
+  /** A call under way may have read before the write that this review follows, so latecomers share the next. */
+  #freshAnswer(question: Question): Promise<unknown> {
+    const underWay = this.#inFlight.get(question.key);
+    if (!underWay) return this.#start(question);
+    return (underWay.next ??= underWay.call.then(() => this.#start(question)));
   }
 
   #start(question: Question): Promise<unknown> {
@@ -45,7 +52,7 @@ export class SharedLookups {
       if (cacheSeconds && seconds) this.#recent.set(key, { answer }, { maxAge: seconds * 1000 });
       return answer;
     });
-    this.#inFlight.set(key, call);
+    this.#inFlight.set(key, { call });
     return call;
   }
 }

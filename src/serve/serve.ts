@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -34,6 +35,8 @@ export interface Runtime {
 export async function serve(options: ServeOptions, runtime: Runtime): Promise<void> {
   const { log, shutdown } = runtime;
   const background = new AbortController();
+  // Every watch listens to it.
+  setMaxListeners(0, background.signal);
   const metrics = new Metrics();
   const ca = options.clientCa === undefined ? undefined : await readFile(options.clientCa, 'utf8');
   let pair: KeyPair | undefined;

@@ -22,8 +22,15 @@ import { reviewOf, startServer } from '../support/server.ts';
 const namespace = (name: string, labels = {}) => ({ metadata: { name, labels, resourceVersion: '7' } });
 const listOf = (...items: object[]) => ({ metadata: { resourceVersion: '5' }, items });
 const isWatch = ({ url }: Call) => url.searchParams.has('watch');
-const emit = ({ response }: Call, type: string, object: object) => response.write(`${JSON.stringify({ type, object })}\n`);
-const namesIn = ({ state }: Watch) => (state instanceof Unknown ? state.reason : state.list().map(({ metadata }) => metadata.name).join());
+const emit = ({ response }: Call, type: string, object: object) =>
+  response.write(`${JSON.stringify({ type, object })}\n`);
+const namesIn = ({ state }: Watch) =>
+  state instanceof Unknown
+    ? state.reason
+    : state
+        .list()
+        .map(({ metadata }) => metadata.name)
+        .join();
 
 async function watching(t, handle: (call: Call) => unknown, timing = {}) {
   const api = await mockApiServer(handle);
@@ -32,7 +39,9 @@ async function watching(t, handle: (call: Call) => unknown, timing = {}) {
   const watch = new Watch(api.client, namespaces, { stop: stop.signal, timing: quick });
   t.teardown(() => (stop.abort(), api.stop()));
   const until = (names: string | RegExp) =>
-    eventually(`the watch to hold ${names}`, () => (typeof names === 'string' ? namesIn(watch) === names : names.test(namesIn(watch))));
+    eventually(`the watch to hold ${names}`, () =>
+      typeof names === 'string' ? namesIn(watch) === names : names.test(namesIn(watch)),
+    );
   return { api, watch, until, lastWatch: () => eventually('a watch', () => api.calls.findLast(isWatch)) };
 }
 
@@ -40,7 +49,9 @@ t.test('a watch lists in pages, follows events and relists after 410', async (t)
   let items = [namespace('b')];
   const { until, lastWatch } = await watching(t, (call) => {
     if (isWatch(call)) return undefined;
-    return call.url.searchParams.has('continue') ? listOf(...items) : { metadata: { continue: 'x' }, items: [namespace('a')] };
+    return call.url.searchParams.has('continue')
+      ? listOf(...items)
+      : { metadata: { continue: 'x' }, items: [namespace('a')] };
   });
   await until('a,b');
   const stream = await lastWatch();
@@ -53,10 +64,15 @@ t.test('a watch lists in pages, follows events and relists after 410', async (t)
   await until('a,d');
 });
 
-for (const [status, reason] of [[403, /RBAC does not allow "list" and "watch" on namespaces/], [500, /status 500/]] as const) {
+for (const [status, reason] of [
+  [403, /RBAC does not allow "list" and "watch" on namespaces/],
+  [500, /status 500/],
+] as const) {
   t.test(`under ${status} the fact is unknown, and afterwards known again`, async (t) => {
     let failing = false;
-    const { until, lastWatch } = await watching(t, (call) => (failing ? status : isWatch(call) ? undefined : listOf(namespace('a'))));
+    const { until, lastWatch } = await watching(t, (call) =>
+      failing ? status : isWatch(call) ? undefined : listOf(namespace('a')),
+    );
     await until('a');
     failing = true;
     (await lastWatch()).response.destroy();
@@ -77,14 +93,17 @@ t.test('a 429 is waited out', async (t) => {
 
 t.test('a half-open watch is noticed by its silence', async (t) => {
   let lists = 0;
-  const silent = (call: Call) => (isWatch(call) ? call.response.flushHeaders() : listOf(namespace(lists++ ? 'new' : 'old')));
+  const silent = (call: Call) =>
+    isWatch(call) ? call.response.flushHeaders() : listOf(namespace(lists++ ? 'new' : 'old'));
   const { until } = await watching(t, silent, { watchSeconds: 0.2, graceMs: 50 });
   t.ok(await until('new'));
 });
 
 t.test('a resource that is not served is absent, until it is', async (t) => {
   let served = false;
-  const { until, watch } = await watching(t, (call) => (!served ? 404 : isWatch(call) ? undefined : listOf(namespace('a'))));
+  const { until, watch } = await watching(t, (call) =>
+    !served ? 404 : isWatch(call) ? undefined : listOf(namespace('a')),
+  );
   await until('');
   t.ok(watch.notServed);
   served = true;
@@ -108,29 +127,59 @@ t.test('a cached fact never denies alone', async (t) => {
   });
   await until('a');
   const policy = await policyOf();
-  const cluster = { watches: new Map([[namespaces.key, watch]]), lookups: new SharedLookups(api.client), ownNamespace: 'toerail' };
+  const cluster = {
+    watches: new Map([[namespaces.key, watch]]),
+    lookups: new SharedLookups(api.client),
+    ownNamespace: 'toerail',
+  };
   const judged = (withinMs = 60_000) => {
     const source = new ReviewSource(cluster, performance.now() + withinMs);
     const rules = policy.rules.filter(({ rule }) => rule.id === 'pod-security');
-    return review(subjectOf(privileged, 'admission'), { policy, source, versions: versionsFor(policy, 34), now: 0 }, rules);
+    return review(
+      subjectOf(privileged, 'admission'),
+      { policy, source, versions: versionsFor(policy, 34), now: 0 },
+      rules,
+    );
   };
 
   t.match((await judged()).findings, [{ action: 'deny' }], 'confirmed');
   live = namespace('a');
   t.same(await judged(), { findings: [], undecided: [] }, 'the label has just been removed');
   live = 500;
-  t.hasStrict(await judged(), { findings: { length: 0 }, undecided: { length: 1 } }, 'the read fails');
+  const unread = await judged();
+  t.same([unread.findings.length, unread.undecided.length], [0, 1], 'the read fails');
   live = undefined;
   const before = api.calls.length;
   const outcomes = await Promise.all(Array.from({ length: 50 }, () => judged(300)));
-  t.ok(outcomes.every(({ findings, undecided }) => findings.length === 0 && /in time/.test(undecided[0].reason)), 'the read hangs');
-  t.ok(api.calls.slice(before).filter(({ url }) => url.pathname === '/api/v1/namespaces/a').length <= 1, 'and is shared');
+  t.ok(
+    outcomes.every(({ findings, undecided }) => findings.length === 0 && /in time/.test(undecided[0].reason)),
+    'the read hangs',
+  );
+  t.ok(
+    api.calls.slice(before).filter(({ url }) => url.pathname === '/api/v1/namespaces/a').length <= 1,
+    'and is shared',
+  );
+});
+
+t.test('reviews that join a look-up late share the next one, which is fresh', async (t) => {
+  const replies: ((answer: string) => void)[] = [];
+  const question = { key: 'k', ask: () => new Promise<string>((reply) => replies.push(reply)) };
+  const lookups = new SharedLookups(undefined as any);
+  const ask = () => lookups.ask(question, performance.now() + 60_000);
+  const first = ask();
+  await eventually('the first call', () => replies[0]);
+  const late = [ask(), ask()];
+  replies[0]('before the write');
+  (await eventually('the second call', () => replies[1]))('after it');
+  t.same(await Promise.all([first, ...late]), ['before the write', 'after it', 'after it']);
+  t.equal(replies.length, 2);
 });
 
 t.test('a name from a review cannot steer a look-up to another path', async (t) => {
   const api = await mockApiServer(() => namespace('x'));
   t.teardown(api.stop);
-  for (const name of ['', '..', 'a/secrets', '%2e%2e']) t.equal(await getFact(api.client, namespaces, name), undefined);
+  for (const name of ['', '..', 'a/secrets', '%2e%2e'])
+    t.equal(await getFact(api.client, namespaces, name), undefined);
   t.same(api.calls, []);
 });
 
@@ -149,7 +198,9 @@ function kubeconfigFor(t, url: string) {
 
 t.test('a rotated token is read again on the first 401', async (t) => {
   let token = 'first';
-  const api = await mockApiServer(({ headers }) => (headers.authorization === `Bearer ${token}` ? { minor: '29+' } : 401));
+  const api = await mockApiServer(({ headers }) =>
+    headers.authorization === `Bearer ${token}` ? { minor: '29+' } : 401,
+  );
   t.teardown(api.stop);
   const { kubeconfig, tokenFile } = kubeconfigFor(t, api.url);
   const client = await connect({ kubeconfig });
@@ -174,23 +225,41 @@ t.test('the server is ready without its optional facts, and follows a cluster up
   });
   const server = await startServer({ cluster: true, kubeconfig: kubeconfigFor(t, api.url).kubeconfig });
   t.teardown(() => server.stop().then(api.stop));
-  const cronJob = reviewOf({ apiVersion: 'batch/v1beta1', kind: 'CronJob', metadata: { name: 'a', namespace: 'b' } });
+  const cronJob = reviewOf({
+    apiVersion: 'batch/v1beta1',
+    kind: 'CronJob',
+    metadata: { name: 'a', namespace: 'b' },
+  });
   t.equal((await server.review(cronJob)).allowed, true);
   t.match(await server.metrics(), 'toerail_fact_known{fact="namespaces"} 0');
 
   minor = '24';
-  (await eventually('the policy watch', () => api.calls.find((call) => isPolicies(call) && isWatch(call)))).response.destroy();
+  (
+    await eventually('the policy watch', () => api.calls.find((call) => isPolicies(call) && isWatch(call)))
+  ).response.destroy();
   await eventually('the new target', async () => !(await server.review(cronJob)).allowed);
 });
 
 t.test('Events are few, and only about well-formed names', async (t) => {
   const sent: any[] = [];
   const client = { request: async (_method, _path, { body }) => sent.push(body) } as any;
-  const recorder = new EventRecorder({ client, ownNamespace: 'toerail', log: pino({ enabled: false }), stop: new AbortController().signal });
+  const recorder = new EventRecorder({
+    client,
+    ownNamespace: 'toerail',
+    log: pino({ enabled: false }),
+    stop: new AbortController().signal,
+  });
   const record = (name: string) =>
-    recorder.record({ regarding: { apiVersion: 'v1', kind: 'Pod', namespace: 'a', name }, reason: 'Warned', note: 'n' });
+    recorder.record({
+      regarding: { apiVersion: 'v1', kind: 'Pod', namespace: 'a', name },
+      reason: 'Warned',
+      note: 'n',
+    });
   for (const name of ['web', 'web', 'visit example.test now']) record(name);
-  t.same(sent.map(({ regarding }) => regarding.name), ['web']);
+  t.same(
+    sent.map(({ regarding }) => regarding.name),
+    ['web'],
+  );
   for (let index = 0; index < 1000; index++) record(`web-${index}`);
   t.ok(sent.length >= 25 && sent.length < 100);
 });

@@ -17,7 +17,13 @@ export async function mockApiServer(handle: (call: Call) => unknown) {
   const server = createServer(async (request, response) => {
     const body = await text(request);
     const { method = '', headers } = request;
-    const call = { method, headers, response, url: new URL(request.url!, url), body: body && JSON.parse(body) };
+    const call = {
+      method,
+      headers,
+      response,
+      url: new URL(request.url!, url),
+      body: body && JSON.parse(body),
+    };
     calls.push(call);
     const answer = await handle(call);
     if (typeof answer === 'number') response.writeHead(answer).end(`{"message":"status ${answer}"}`);

@@ -5,12 +5,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import t from 'tap';
 import { bundleOf, type CertificateState, isServable, nextState } from '../../src/tls/rotation.ts';
+import { newClientCertificate } from '../support/client-certificate.ts';
 import { eventually } from '../support/eventually.ts';
 import { newCertificate, post, startServer } from '../support/server.ts';
 
 const DAY = 86_400_000;
 const START = Date.parse('2027-01-01');
-const at = (now: number, isPublished = true) => ({ hostName: 'toerail.toerail.svc', overlapMs: 60_000, now, isPublished });
+const at = (now: number, isPublished = true) => ({
+  hostName: 'toerail.toerail.svc',
+  overlapMs: 60_000,
+  now,
+  isPublished,
+});
 
 function trusts(truster: CertificateState, served: CertificateState) {
   const leaf = new X509Certificate(served['tls.crt']!);
@@ -47,7 +53,8 @@ t.test('through a rotation, each step trusts its neighbours', async (t) => {
   const swapped = await nextState(staged, at(START + 61_000));
   const settled = await nextState(swapped, at(START + 122_000));
   const steps = [first, staged, swapped, settled];
-  for (const [index, step] of steps.slice(1).entries()) t.ok(trusts(step, steps[index]) && trusts(steps[index], step));
+  for (const [index, step] of steps.slice(1).entries())
+    t.ok(trusts(step, steps[index]) && trusts(steps[index], step));
   t.notOk(trusts(settled, first), 'and in the end the old authority is out');
   t.same(Object.keys(settled).sort(), ['ca.crt', 'ca.key', 'tls.crt', 'tls.key']);
 });
@@ -97,7 +104,7 @@ t.test("files reload through the kubelet's symlink swap, unless the new pair is 
 });
 
 t.test('with a client CA, only its certificates with the right name get in', async (t) => {
-  const [client, stranger] = [await newCertificate(), await newCertificate()];
+  const [client, stranger] = [await newClientCertificate('Toerail'), await newClientCertificate('Toerail')];
   const clientCa = join(t.testdir({ 'ca.crt': client.ca }), 'ca.crt');
   const server = await startServer({ clientCa, clientName: 'Toerail' });
   const picky = await startServer({ clientCa, clientName: 'kube-apiserver' });

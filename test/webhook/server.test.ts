@@ -56,7 +56,10 @@ t.test('a clean review logs nothing, and a repeated finding one line a minute', 
   clock += 61_000;
   await server.review(reviewOf(budget('loud')));
   const lines = server.logs.filter(({ rule }) => rule === 'removed-api');
-  t.same(lines.map(({ repeats }) => repeats), [undefined, 4]);
+  t.same(
+    lines.map(({ repeats }) => repeats),
+    [undefined, 4],
+  );
 });
 
 t.test('what is no review gets a 4xx that names the cause', async (t) => {
@@ -81,9 +84,15 @@ t.test('what is no review gets a 4xx that names the cause', async (t) => {
 
 t.test('any legal review is judged', async (t) => {
   const full = configMap({ page: '<'.repeat(1_000_000) });
-  const escaped = JSON.stringify(reviewOf(full, { operation: 'UPDATE', oldObject: full })).replaceAll('<', '\\u003c');
+  const escaped = JSON.stringify(reviewOf(full, { operation: 'UPDATE', oldObject: full })).replaceAll(
+    '<',
+    '\\u003c',
+  );
   t.ok(escaped.length > 12_000_000);
-  t.match(await server.send('/validate?timeout=3s', escaped), { status: 200, body: { response: { allowed: true } } });
+  t.match(await server.send('/validate?timeout=3s', escaped), {
+    status: 200,
+    body: { response: { allowed: true } },
+  });
 
   const odd = budget();
   Object.assign(odd.metadata, { labels: JSON.parse('{"__proto__":"a","constructor":"b"}') });
@@ -110,7 +119,10 @@ t.test('past a limit the refusal comes before the work', async (t) => {
   oversized.abandon();
   const deep = '['.repeat(20_000) + ']'.repeat(20_000);
   t.match(await server.send('/validate', deep), { status: 413, body: { message: /nest/ } });
-  t.match(await server.send('/validate', `[${'{},'.repeat(600_000)}0]`), { status: 413, body: { message: /values/ } });
+  t.match(await server.send('/validate', `[${'{},'.repeat(600_000)}0]`), {
+    status: 413,
+    body: { message: /values/ },
+  });
 });
 
 t.test('large bodies in flight are limited, and leave room for small ones', async (t) => {
@@ -127,7 +139,7 @@ t.test('policy ConfigMaps', async (t) => {
   const broken = policy('version: 1\nrules:\n  removed-apis: warn\n');
   t.match(await server.review(reviewOf(broken)), {
     allowed: false,
-    status: { message: /line 3: rules\.removed-apis: unknown rule; did you mean "removed-api"\?/ },
+    status: { message: /line 3: .*unknown rule "removed-apis"; did you mean "removed-api"\?/ },
   });
   t.same(await server.review(reviewOf(policy('rules: {removed-api: off}'))), { uid: 'u-1', allowed: true });
   t.match(

@@ -30,11 +30,17 @@ async function repeat(times: number, step: (round: number) => Promise<string[]>)
 }
 
 t.test('status writes that change nothing are reported once a window', async (t) => {
-  const loop = () => write('system:serviceaccount:storage:operator', volume('a', 1), volume('a', 1), { subResource: 'status' });
+  const loop = () =>
+    write('system:serviceaccount:storage:operator', volume('a', 1), volume('a', 1), {
+      subResource: 'status',
+    });
   t.same(await repeat(10, loop), [], 'not at the rate');
   const warnings = await repeat(30, loop);
   t.equal(warnings.length, 1);
-  t.match(warnings[0], /storage:operator wrote Pool storage\/a 11 times .* 11 of them changed nothing.*kind: FlowSchema/);
+  t.match(
+    warnings[0],
+    /storage:operator wrote Pool storage\/a 11 times .* 11 of them changed nothing.*kind: FlowSchema/,
+  );
   clock += 3_600_000;
   t.equal((await repeat(11, loop)).length, 1, 'and again in the next');
   t.match(await server.metrics(), 'toerail_write_storms_total 2');
@@ -49,13 +55,35 @@ t.test('two clients that undo each other are named together', async (t) => {
 });
 
 t.test('near misses', async (t) => {
-  const leader = { metadata: { name: 'lock', annotations: { 'control-plane.alpha.kubernetes.io/leader': '{}' } } };
+  const leader = {
+    metadata: { name: 'lock', annotations: { 'control-plane.alpha.kubernetes.io/leader': '{}' } },
+  };
   const lease = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' };
-  t.same(await repeat(30, (round) => write('bulk', volume(`v${round}`, 1), volume(`v${round}`, 2))), [], 'many objects');
-  t.same(await repeat(30, (round) => write(`user-${round}`, volume('c', 1), volume('c', 1))), [], 'many clients');
-  t.same(await repeat(30, () => write('elector', volume('d', 1, leader), volume('d', 2, leader))), [], 'leader election');
-  t.same(await repeat(30, () => write('elector', volume('e', 1, lease), volume('e', 2, lease))), [], 'a Lease');
-  t.same(await repeat(30, () => write('differ', volume('f', 1), volume('f', 1), { dryRun: true })), [], 'dry runs');
+  t.same(
+    await repeat(30, (round) => write('bulk', volume(`v${round}`, 1), volume(`v${round}`, 2))),
+    [],
+    'many objects',
+  );
+  t.same(
+    await repeat(30, (round) => write(`user-${round}`, volume('c', 1), volume('c', 1))),
+    [],
+    'many clients',
+  );
+  t.same(
+    await repeat(30, () => write('elector', volume('d', 1, leader), volume('d', 2, leader))),
+    [],
+    'leader election',
+  );
+  t.same(
+    await repeat(30, () => write('elector', volume('e', 1, lease), volume('e', 2, lease))),
+    [],
+    'a Lease',
+  );
+  t.same(
+    await repeat(30, () => write('differ', volume('f', 1), volume('f', 1), { dryRun: true })),
+    [],
+    'dry runs',
+  );
 });
 
 t.test("a caller's prose stays out of the message, which becomes an Event", async (t) => {
