@@ -35,7 +35,7 @@ export async function mockApiServer(handle: (call: Call) => unknown) {
     url,
     calls,
     client: new ApiClient({ server: new URL(url), options: {} }),
-    stop() {
+    stop: () => {
       server.closeAllConnections();
       server.close();
     },
