@@ -17,7 +17,7 @@ const BLANKS_AND_COMMENTS = /(?:\s+|#.*)*/y;
 export function parsePositions(text: string, options: yaml.LoadOptions): YamlNode | undefined {
   const top: YamlNode = { kind: null, value: undefined, start: 0, end: 0, children: [] };
   const open = [top];
-  yaml.load(text, {
+  yaml.loadAll(text, null, {
     ...options,
     listener(event, state) {
       if (event === 'open') {
@@ -42,7 +42,8 @@ export function parsePositions(text: string, options: yaml.LoadOptions): YamlNod
       open.at(-1)?.children.push(isWrapper ? only : node);
     },
   });
-  return top.children[0];
+  // Empty documents may stand before and after it.
+  return top.children.find(({ value }) => value !== null) ?? top.children[0];
 }
 
 function pastBlanks(text: string, offset: number): number {
