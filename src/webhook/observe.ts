@@ -3,9 +3,8 @@ import { review } from '../engine/review.ts';
 import type { Setting } from '../engine/setting.ts';
 import type { Subject } from '../engine/subject.ts';
 import { writeStorm } from '../rules/writes/write-storm.ts';
-import type { Outlets } from './reporter.ts';
+import type { Metrics } from './metrics.ts';
 import { type Decision, NOTHING } from './response.ts';
-import { tagged } from './warnings.ts';
 import type { WriteCounter } from './write-counter.ts';
 
 /** Counts a write for `write-storm`, and asks the rule only when a client passes its rate. */
@@ -13,7 +12,7 @@ export async function observe(
   subject: Subject,
   setting: Setting,
   counter: WriteCounter,
-  outlets: Outlets,
+  metrics: Metrics,
 ): Promise<Decision> {
   const configured = setting.policy.rules.find(({ rule }) => rule.id === writeStorm.id);
   if (!configured || !isEnabled(configured) || !subject.request) return NOTHING;
@@ -26,11 +25,6 @@ export async function observe(
   // The engine leaves status writes alone because they must never be denied, and this rule never denies.
   const request = { ...subject.request, subresource: undefined };
   const outcome = await review({ ...subject, request, oldObject: undefined, writes }, setting, [configured]);
-  for (const finding of outcome.findings) {
-    if (!finding.exception) outlets.metrics.writeStorms.inc();
-    if (finding.action === 'audit') continue;
-    const regarding = { ...finding.object, uid: subject.object.metadata.uid };
-    outlets.recordEvent({ regarding, reason: 'WriteStorm', note: tagged(finding, finding.message) });
-  }
+  if (outcome.findings.some(({ exception }) => !exception)) metrics.writeStorms.inc();
   return outcome;
 }

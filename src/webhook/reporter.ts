@@ -4,6 +4,7 @@ import { type Finding, fullMessage } from '../engine/finding.ts';
 import type { Policy } from '../engine/policy.ts';
 import { referenceTo, type Subject } from '../engine/subject.ts';
 import { controllerOf } from '../kube/object.ts';
+import { writeStorm } from '../rules/writes/write-storm.ts';
 import { printableLine, truncate } from '../text/printable.ts';
 import type { Metrics } from './metrics.ts';
 import type { QuietLog } from './quiet-log.ts';
@@ -21,12 +22,18 @@ export function report(subject: Subject, decision: Decision, policy: Policy, out
   const { log, metrics } = outlets;
   const about = describe(subject);
   // Helm keeps releases, values and all, in these two kinds, and a finding quotes its object.
-  const isConfidential = subject.kind === 'Secret' || subject.kind === 'ConfigMap';
+  const holdsSecrets = subject.kind === 'Secret' || subject.kind === 'ConfigMap';
 
   for (const finding of decision.findings) {
     const { rule, action, path, exception } = finding;
+    const isConfidential = holdsSecrets && rule !== writeStorm.id;
     metrics.findings.inc({ rule, action: exception ? 'excepted' : action });
-    const fields = { rule, action, ...about, exception: exception?.reason, ...(!isConfidential && { path }) };
+    const event = eventFor(finding, subject, policy);
+    if (event) outlets.recordEvent(event);
+
+    // An Event has no room for the fix, and whoever reads one never saw the response.
+    const details = isConfidential ? {} : { path, fix: event && finding.fix };
+    const fields = { rule, action, ...about, exception: exception?.reason, ...details };
     const key = `${rule} ${action} ${about.kind} ${about.namespace} ${about.name} ${isConfidential ? '' : path}`;
     log.write(
       action === 'audit' ? 'info' : 'warn',
@@ -34,13 +41,10 @@ export function report(subject: Subject, decision: Decision, policy: Policy, out
       fields,
       isConfidential ? 'finding' : fullMessage(finding),
     );
-
-    const event = eventFor(finding, subject, policy);
-    if (event) outlets.recordEvent(event);
   }
   for (const { rule, reason } of decision.undecided) {
     metrics.undecided.inc({ rule });
-    const shown = isConfidential ? undefined : truncate(reason, 500);
+    const shown = holdsSecrets ? undefined : truncate(reason, 500);
     log.write('info', `${rule} ${shown}`, { rule, ...about, reason: shown }, 'undecided');
   }
 }
@@ -68,16 +72,21 @@ function describe({
 /** Controllers and Argo CD show admission warnings to nobody. */
 function eventFor(finding: Finding, subject: Subject, policy: Policy): EventRequest | undefined {
   if (finding.action === 'audit' || subject.request?.dryRun) return undefined;
+  const itself = { ...referenceTo(subject), uid: subject.object.metadata.uid };
+  // This rule's message holds nothing of the caller's but identifiers.
+  if (finding.rule === writeStorm.id) {
+    const note = tagged(finding, `${finding.message}. Toerail's log has the fix.`);
+    return { regarding: itself, reason: 'WriteStorm', note };
+  }
+
   const owner = subject.kind === 'Pod' ? controllerOf(subject.object) : undefined;
   if (!owner && !isDeployedByArgoCd(subject, policy.argocdUsers)) return undefined;
   const rule = policy.rules.find((configured) => configured.rule.id === finding.rule)?.rule;
   if (!rule) return undefined;
 
-  const advice = `"toerail explain ${rule.id}" gives the fix, and Toerail's log the details`;
+  const advice = `Toerail's log has the details and the fix, and "toerail explain ${rule.id}" the reason`;
   return {
-    regarding: owner
-      ? { ...owner, namespace: subject.namespace }
-      : { ...referenceTo(subject), uid: subject.object.metadata.uid },
+    regarding: owner ? { ...owner, namespace: subject.namespace } : itself,
     reason: finding.action === 'deny' ? 'Denied' : 'Warned',
     note: tagged(finding, `${rule.summary.replace(/\.$/, '')}. ${advice}.`),
   };

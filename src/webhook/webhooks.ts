@@ -1,4 +1,3 @@
-import type { Policy } from '../engine/policy.ts';
 import { review } from '../engine/review.ts';
 import type { Setting } from '../engine/setting.ts';
 import type { Subject } from '../engine/subject.ts';
@@ -40,7 +39,7 @@ export class Webhooks {
         const decision = await this.#decide(webhook, subject, setting, deadline);
         response = responseOf(request.uid, subject, decision);
         result = resultOf(response);
-        if (response.auditAnnotations) this.#report(webhook, subject, decision, setting.policy);
+        if (response.auditAnnotations) report(subject, decision, setting.policy, this.environment);
       }
     } catch (error) {
       result = 'error';
@@ -61,17 +60,10 @@ export class Webhooks {
     deadline: number,
   ): Promise<Decision> | Decision {
     if (webhook === 'mutate') return mutate(subject, setting);
-    if (webhook === 'observe') return observe(subject, setting, this.#writes, this.environment);
+    if (webhook === 'observe') return observe(subject, setting, this.#writes, this.environment.metrics);
     if (isPolicyConfigMap(subject.object))
       return reviewPolicy(subject, this.environment.policyHome, deadline);
     return isReleaseRecord(subject.object) ? reviewRelease(subject, setting) : review(subject, setting);
-  }
-
-  #report(webhook: WebhookName, subject: Subject, decision: Decision, policy: Policy): void {
-    // A storm has had its own Event.
-    const outlets =
-      webhook === 'observe' ? { ...this.environment, recordEvent: (): void => {} } : this.environment;
-    report(subject, decision, policy, outlets);
   }
 }
 
