@@ -1,0 +1,175 @@
+// Generated and damaged reviews, policies and manifest files: 100,000 at full size. A hang is a timeout.
+import assert from 'node:assert/strict';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import yaml from 'js-yaml';
+import jsonpatch from 'jsonpatch';
+import t from 'tap';
+import { check } from '../../src/check/check.ts';
+import { loadSetting } from '../../src/cli/load-setting.ts';
+import { fixFiles } from '../../src/fix/fix-files.ts';
+import { bytesOf } from '../../src/fix/output-bytes.ts';
+import { readInputs } from '../../src/manifests/inputs.ts';
+import { renderGithub } from '../../src/output/github.ts';
+import { renderJson } from '../../src/output/json.ts';
+import { renderJunit } from '../../src/output/junit.ts';
+import { renderSarif } from '../../src/output/sarif.ts';
+import { renderText } from '../../src/output/text.ts';
+import { parsePolicy } from '../../src/policy/document.ts';
+import { mergePolicies } from '../../src/policy/merge.ts';
+import { PolicyError } from '../../src/policy/problems.ts';
+import { RULES } from '../../src/rules/index.ts';
+import { damagedBytes, damagedValue } from '../support/faults/damage.ts';
+import { APPLICATION, FULL_POLICY, releaseRecord } from '../support/faults/seeds.ts';
+import { IS_FULL } from '../support/faults/size.ts';
+import { objectsOf } from '../support/judge.ts';
+import { reviewOf, startServer } from '../support/server.ts';
+import { ROOT } from '../support/shared.ts';
+
+if (IS_FULL) t.setTimeout(1_800_000);
+
+const share = (percent: number) => ({ seed: 8, numRuns: percent * (IS_FULL ? 1000 : 30) });
+const CONTROL_CHARACTER = /[^\P{Cc}\n]/u;
+
+const examples = RULES.flatMap(({ examples }) => examples ?? []);
+const texts = [...examples.flatMap(({ failing, passing }) => [failing, passing]), APPLICATION];
+const objects = objectsOf(texts).map((object) => ({
+  ...object,
+  metadata: { namespace: 'default', ...object.metadata },
+}));
+const patchable = objects.filter(({ kind }) => kind === 'Job' || kind === 'Application');
+const anyObject = damagedValue(fc.constantFrom(...objects));
+const snapshot = examples.map(({ cluster = '' }) => cluster).join('\n---\n');
+
+t.test('reviews', async (t) => {
+  const server = await startServer({ snapshot, policy: FULL_POLICY, clusterVersion: 24 });
+  t.teardown(() => server.stop());
+  const seen = { refused: 0, allowed: 0, denied: 0, patched: 0 };
+
+  const review = fc
+    .record({
+      original: fc.oneof(
+        { weight: 5, arbitrary: fc.constantFrom(...objects) },
+        fc.constantFrom(...patchable),
+      ),
+      operation: fc.constantFrom('CREATE', 'CREATE', 'UPDATE', 'DELETE'),
+    })
+    .chain(({ original, operation }) =>
+      fc
+        .tuple(damagedValue(fc.constant(original)), damagedValue(fc.constant(original)))
+        .map(([object, old]) =>
+          reviewOf(original, {
+            operation,
+            object: operation === 'DELETE' ? null : object,
+            oldObject: operation === 'CREATE' ? null : old,
+          }),
+        ),
+    );
+  const release = fc.array(anyObject, { maxLength: 3 }).map((contents) => reviewOf(releaseRecord(contents)));
+  const body = fc.oneof(
+    { weight: 6, arbitrary: review.map((value) => JSON.stringify(value)) },
+    damagedValue(fc.oneof(review, release)).map((value) => JSON.stringify(value)),
+    release.map((value) => JSON.stringify(value)),
+    damagedBytes(review.map((value) => JSON.stringify(value))),
+  );
+
+  await fc.assert(
+    fc.asyncProperty(
+      body,
+      fc.constantFrom('/validate', '/validate', '/mutate', '/observe'),
+      async (sent, path) => {
+        const { status, body: answer } = await server.send(path, sent);
+        if (status === 400) { seen.refused++; return; }
+        assert.equal(status, 200);
+        const { allowed, patch, warnings = [], status: denial } = answer.response;
+        assert.ok(allowed || path === '/validate', 'only the validating webhook denies');
+        assert.doesNotMatch(warnings.join(), /\p{Cc}|the review failed/u);
+        assert.doesNotMatch(denial?.message ?? '', CONTROL_CHARACTER);
+        seen[allowed ? 'allowed' : 'denied']++;
+        if (!patch) return;
+
+        seen.patched++;
+        const again = JSON.parse(sent.toString());
+        const operations = JSON.parse(Buffer.from(patch, 'base64').toString());
+        again.request.object = jsonpatch.apply_patch(again.request.object, operations);
+        assert.equal((await server.review(again, path)).patch, undefined, 'a patch is idempotent');
+      },
+    ),
+    share(60),
+  );
+  t.ok(
+    Object.values(seen).every((count) => count > 10),
+    JSON.stringify(seen),
+  );
+  t.notMatch(await server.metrics(), 'result="error"');
+});
+
+t.test('policies', async (t) => {
+  const presets = readdirSync(join(ROOT, 'policies'))
+    .filter((file) => file.endsWith('.yaml'))
+    .map((file) => objectsOf(readFileSync(join(ROOT, 'policies', file), 'utf8'))[0].data['policy.yaml']);
+  const original = fc.oneof(fc.constant(FULL_POLICY), fc.constantFrom<string>(...presets));
+  const text = fc.oneof(
+    damagedBytes(original).map(String),
+    damagedValue(original.map((policy) => objectsOf(policy)[0])).map((value) => JSON.stringify(value)),
+  );
+  const seen = { loaded: 0, refused: 0 };
+  await fc.assert(
+    fc.asyncProperty(text, async (policy) => {
+      try {
+        mergePolicies([await parsePolicy(policy, 'fuzz')]);
+        seen.loaded++;
+      } catch (error) {
+        if (!(error instanceof PolicyError)) throw error;
+        assert.ok(
+          error.problems.every(({ line }) => line >= 1),
+          'each problem has its line',
+        );
+        seen.refused++;
+      }
+    }),
+    share(20),
+  );
+  t.ok(seen.loaded > 10 && seen.refused > 10, JSON.stringify(seen));
+});
+
+t.test('manifest files', async (t) => {
+  const folder = t.testdir({ 'snapshot.yaml': snapshot });
+  const file = join(folder, 'input.yaml');
+  const { setting } = await loadSetting({ snapshot: join(folder, 'snapshot.yaml'), targetVersion: 25 });
+  const seen = { unreadable: 0, judged: 0, fixed: 0 };
+
+  async function fixed(bytes: Buffer) {
+    writeFileSync(file, bytes);
+    const { files, errors } = await readInputs([file]);
+    assert.deepEqual(errors, []);
+    return bytesOf((await fixFiles(files, setting)).edited[0]!);
+  }
+
+  const written = fc
+    .tuple(anyObject, fc.constantFrom(-1, 0, 2))
+    .map(([object, flowLevel]) => Buffer.from(yaml.dump(object, { flowLevel })));
+  await fc.assert(
+    fc.asyncProperty(fc.oneof(written, damagedBytes(fc.constantFrom(...texts))), async (bytes) => {
+      writeFileSync(file, bytes);
+      const report = await check([file], { argocd: true });
+      JSON.parse(renderJson(report));
+      JSON.parse(renderSarif(report));
+      const shown = [renderText(report, { colour: false }), renderJunit(report), renderGithub(report)];
+      assert.doesNotMatch(shown.join(''), CONTROL_CHARACTER);
+      if (report.errors?.length) { seen.unreadable++; return; }
+
+      seen.judged++;
+      const once = await fixed(bytes);
+      if (once.equals(bytes)) return;
+      seen.fixed++;
+      assert.equal(String(await fixed(once)), String(once), 'a fix is idempotent');
+    }),
+    share(20),
+  );
+  t.ok(
+    Object.values(seen).every((count) => count > 10),
+    JSON.stringify(seen),
+  );
+});
