@@ -80,7 +80,10 @@ t.test('reviews', async (t) => {
       fc.constantFrom('/validate', '/validate', '/mutate', '/observe'),
       async (sent, path) => {
         const { status, body: answer } = await server.send(path, sent);
-        if (status === 400) { seen.refused++; return; }
+        if (status === 400) {
+          seen.refused++;
+          return;
+        }
         assert.equal(status, 200);
         const { allowed, patch, warnings = [], status: denial } = answer.response;
         assert.ok(allowed || path === '/validate', 'only the validating webhook denies');
@@ -158,7 +161,10 @@ t.test('manifest files', async (t) => {
       JSON.parse(renderSarif(report));
       const shown = [renderText(report, { colour: false }), renderJunit(report), renderGithub(report)];
       assert.doesNotMatch(shown.join(''), CONTROL_CHARACTER);
-      if (report.errors?.length) { seen.unreadable++; return; }
+      if (report.errors?.length) {
+        seen.unreadable++;
+        return;
+      }
 
       seen.judged++;
       const once = await fixed(bytes);

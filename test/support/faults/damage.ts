@@ -61,7 +61,10 @@ export function damagedValue(originals: fc.Arbitrary<object>): fc.Arbitrary<any>
 const splice = fc.record({
   at: fc.noBias(fc.nat()),
   cut: fc.constantFrom(0, 0, 1, 3, 20, Infinity),
-  scrap: fc.oneof(fc.constantFrom(...SCRAPS).map((scrap) => Buffer.from(scrap)), fc.uint8Array({ maxLength: 3 })),
+  scrap: fc.oneof(
+    fc.constantFrom(...SCRAPS).map((scrap) => Buffer.from(scrap)),
+    fc.uint8Array({ maxLength: 3 }),
+  ),
 });
 
 /** The text's bytes, with up to three pieces cut out or put in. */
