@@ -1,28 +1,53 @@
 BIN := node_modules/.bin
 INSTALLED := node_modules/.installed
+TOOL := $(BIN)/tsx scripts/tools.ts
+SOURCES := '{src,test,scripts,bench}/**/*.ts'
+TESTS ?= 'test/**/*.test.ts'
 
-.PHONY: build generate lint format typecheck test
+.PHONY: build tools generate lint lint-chart format typecheck test test-node24 chaos bench
+
+build: $(INSTALLED)
+	$(BIN)/tsx scripts/build.ts
 
 $(INSTALLED): package-lock.json .taprc
 	npm ci --ignore-scripts --no-audit --no-fund
 	$(BIN)/tap build
 	touch $@
 
-build: $(INSTALLED)
-	$(BIN)/tsx scripts/build.ts
+# Installs real programs from conda-forge into .tools/. Default: all that the tests drive.
+tools: $(INSTALLED)
+	$(TOOL) install $(TOOLS)
 
 generate: $(INSTALLED)
 	for script in $(wildcard scripts/generate/*.ts); do $(BIN)/tsx $$script || exit 1; done
 
 lint: $(INSTALLED)
 	$(BIN)/oxlint --type-aware --deny-warnings
-	$(BIN)/prettier --log-level warn --check '{src,test,scripts,bench}/**/*.ts'
+	$(BIN)/prettier --log-level warn --check $(SOURCES)
+
+lint-chart: $(INSTALLED)
+	$(TOOL) install helm-3 helm-4
+	.tools/helm-3/bin/helm lint --strict deploy/helm/toerail
+	.tools/helm-4/bin/helm lint --strict deploy/helm/toerail
 
 format: $(INSTALLED)
-	$(BIN)/prettier --log-level warn --write '{src,test,scripts,bench}/**/*.ts'
+	$(BIN)/prettier --log-level warn --write $(SOURCES)
 
 typecheck: $(INSTALLED)
 	$(BIN)/tsc
 
 test: build
-	$(BIN)/tap 'test/**/*.test.ts'
+	$(TOOL) try
+	$(BIN)/tap $(TESTS); status=$$?; $(TOOL) report; exit $$status
+
+test-node24: $(INSTALLED)
+	$(TOOL) install node-24
+	PATH="$(CURDIR)/.tools/node-24/bin:$$PATH" $(MAKE) test
+
+chaos: build
+	$(TOOL) install kubernetes-1.24 kubernetes-1.34 helm-3 helm-4
+	CHAOS=full $(BIN)/tap --timeout=3600 test/cluster/chaos.test.ts
+
+bench: build
+	$(TOOL) try kubernetes-1.34 helm-3 helm-4 conftest
+	$(BIN)/tsx bench/main.ts

@@ -123,8 +123,6 @@ logLevel: info
 # How long a stopping replica keeps serving while its endpoint is withdrawn.
 shutdownDelaySeconds: 5
 
-# "::" on a cluster whose pods have IPv6 addresses.
-listenAddress: 0.0.0.0
 # A private GKE control plane reaches only ports 443 and 10250 of a pod.
 port: 10250
 metricsPort: 9402
@@ -138,6 +136,8 @@ resources:
   requests: { cpu: 50m, memory: 128Mi }
   limits: { memory: 384Mi }
 env: []
+# More flags for "toerail serve", such as --ca-overlap=600. They override the chart's own.
+extraArgs: []
 
 # On OpenShift, set runAsUser and runAsGroup to null.
 podSecurityContext:

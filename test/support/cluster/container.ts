@@ -34,9 +34,9 @@ async function tokenOf(cluster: Cluster, { metadata, spec }: Pod): Promise<strin
 
 /**
  * Starts the pod's first container with its own arguments, environment, volumes and ServiceAccount.
- * Mount paths move under `root`. `flags` replaces the values of the arguments that it names.
+ * Mount paths move under `root`. `moreArgs` come last, and so override its own.
  */
-export async function startContainer(cluster: Cluster, pod: Pod, flags: Record<string, unknown> = {}) {
+export async function startContainer(cluster: Cluster, pod: Pod, moreArgs: string[] = []) {
   const { workspace } = cluster;
   const { name, namespace } = pod.metadata;
   const [container] = pod.spec.containers;
@@ -63,10 +63,7 @@ export async function startContainer(cluster: Cluster, pod: Pod, flags: Record<s
       relocate(value ?? fields[valueFrom.fieldRef.fieldPath]),
     ]),
   );
-  const args = (container.args ?? []).map((argument: string) => {
-    const flag = /^--([\w-]+)=/.exec(argument)?.[1] ?? '';
-    return flag in flags ? `--${flag}=${String(flags[flag])}` : relocate(argument);
-  });
+  const args = [...(container.args ?? []).map(relocate), ...moreArgs];
 
   // The image's entry point is the bundle, and its only other program is node.
   const entryPoint = container.command?.slice(1) ?? [BUNDLE];

@@ -19,7 +19,7 @@ export function metricSum(exposition: string, name: string, labels: Record<strin
 export function startReplica(cluster: Cluster, pod: Pod) {
   return retryingPorts(async () => {
     const [port, metricsPort] = [await freePort(), await freePort()];
-    const flags = { host: '127.0.0.1', port, 'metrics-port': metricsPort };
+    const flags = ['--host=127.0.0.1', `--port=${port}`, `--metrics-port=${metricsPort}`];
     const { daemon, root, tokenFile } = await startContainer(cluster, pod, flags);
     const get = (path: string) => fetch(`http://127.0.0.1:${metricsPort}${path}`);
     const { path } = pod.spec.containers[0].readinessProbe.httpGet;

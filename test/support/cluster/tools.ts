@@ -72,6 +72,19 @@ export function needsTools(...tools: Tool[]) {
   return skipUnless(missing.length === 0, `${missing.join(', ')} could not be found or installed`);
 }
 
+/** All that `make test` drives. */
+export const TEST_TOOLS: readonly Tool[] = [
+  'kubernetes-1.21',
+  'kubernetes-1.24',
+  'kubernetes-1.29',
+  'kubernetes-1.34',
+  'helm-3',
+  'helm-4',
+  'kustomize',
+  'prometheus',
+  'actionlint',
+];
+
 /** Returns why the tool is still missing, or nothing if it is there. */
 export function installTool(tool: Tool) {
   if (hasTool(tool)) return undefined;

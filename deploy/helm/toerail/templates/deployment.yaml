@@ -65,7 +65,6 @@ spec:
           {{- include "toerail.containerSettings" . | nindent 10 }}
           args:
             - serve
-            - "--host={{ .Values.listenAddress }}"
             - --port={{ .Values.port }}
             - --metrics-port={{ .Values.metricsPort }}
             - --namespace={{ .Release.Namespace }}
@@ -86,6 +85,9 @@ spec:
             {{- end }}
             {{- if not .Values.releaseGate.enabled }}
             - --no-release-gate
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
             {{- end }}
           env:
             - name: POD_NAME

@@ -1,7 +1,11 @@
 {{- $name := include "toerail.fullname" . }}
 {{- $generated := .Files.Get "generated/server-rbac.yaml" | fromYaml }}
 {{- $cluster := (include "toerail.clusterRules" (dict "root" . "rules" $generated.cluster) | fromJson).rules }}
-{{- $local := $generated.namespace }}
+{{- $local := append $generated.namespace (dict
+  "apiGroups" (list "")
+  "resources" (list "configmaps")
+  "resourceNames" (list (printf "%s-last-good" $name))
+  "verbs" (list "get" "update")) }}
 {{- if .Values.releaseGate.enabled }}
 {{- $cluster = concat $cluster $generated.releaseGate }}
 {{- end }}
