@@ -12,7 +12,10 @@ const tools = (names.length > 0 ? names : TEST_TOOLS).map((name) => {
 });
 
 if (mode === 'report') {
-  const missing = [...tools.filter((tool) => !hasTool(tool)), ...(existsSync(sharedPath()) ? [] : ['../shared'])];
+  const missing = [
+    ...tools.filter((tool) => !hasTool(tool)),
+    ...(existsSync(sharedPath()) ? [] : ['../shared']),
+  ];
   if (missing.length > 0) {
     const rule = '!'.repeat(100);
     console.error(`\n${rule}\nNOT ALL TESTS RAN. Those that need these were SKIPPED: ${missing.join(', ')}.`);

@@ -40,7 +40,10 @@ export function manifestFiles(): Record<string, string> {
   return {
     'deploy/manifests/toerail.yaml': file([NAMESPACE, ...render('selfManaged')]),
     // "kubectl apply -f FOLDER" goes in name order, and the namespace must come first.
-    'deploy/cert-manager/toerail.yaml': file([NAMESPACE, ...withCertManager.filter((one) => !isCertManagers(one))]),
+    'deploy/cert-manager/toerail.yaml': file([
+      NAMESPACE,
+      ...withCertManager.filter((one) => !isCertManagers(one)),
+    ]),
     'deploy/cert-manager/webhook-certificate.yaml': file(withCertManager.filter(isCertManagers)),
   };
 }

@@ -13,5 +13,6 @@ function write(files: Record<string, string>): void {
 
 write(chartFiles());
 const problem = installTool('helm-3');
-if (problem) throw new Error(`The plain manifests are rendered by Helm, which cannot be installed: ${problem}`);
+if (problem)
+  throw new Error(`The plain manifests are rendered by Helm, which cannot be installed: ${problem}`);
 write(manifestFiles());
