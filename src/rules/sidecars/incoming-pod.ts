@@ -1,0 +1,97 @@
+import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
+import type { Context } from '../../engine/rule.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import { formatPath, parsePath, type PathSegments } from '../../kube/field-path.ts';
+import { type Labels, type Metadata, own } from '../../kube/object.ts';
+import type { PodTemplate } from '../../kube/workload.ts';
+import { shellWord } from '../../text/shell.ts';
+import type { Switch } from './mesh.ts';
+
+/** A label or annotation as text. In a file it may be a bare `true` or number. */
+export function entryOf(metadata: Metadata, field: Switch['field'], key: string): string | undefined {
+  const value: unknown = own(metadata[field], key) ?? undefined;
+  return value === undefined || typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** A pod as an injector meets it: its template, in its namespace. */
+export class IncomingPod {
+  readonly metadata: Metadata;
+  readonly spec: V1PodSpec;
+  readonly prefix: string;
+  readonly namespaceName: string;
+  #namespace?: Metadata;
+
+  constructor(
+    readonly context: Context,
+    { metadata, spec, prefix }: PodTemplate,
+    /** Stands in for the namespace that the cluster holds. */
+    namespace?: Metadata,
+  ) {
+    this.metadata = metadata;
+    this.spec = spec;
+    this.prefix = prefix;
+    this.namespaceName = namespace?.name ?? context.subject.namespace ?? '';
+    this.#namespace = namespace;
+  }
+
+  /** Reads a fact. A namespace that does not exist yet has no name. */
+  get namespace(): Metadata {
+    return (this.#namespace ??= this.context.facts.get(namespaces, this.namespaceName)?.metadata ?? {
+      labels: { 'kubernetes.io/metadata.name': this.namespaceName },
+    });
+  }
+
+  get labels(): Labels | undefined {
+    return this.metadata.labels;
+  }
+
+  /** Injectors run before validating webhooks, and only a Pod that was stored has a UID. */
+  get isPastInjection(): boolean {
+    const { kind, door } = this.context.subject;
+    return kind === 'Pod' && (door === 'admission' || door === 'scan' || Boolean(this.metadata.uid));
+  }
+
+  label(key: string): string | undefined {
+    return entryOf(this.metadata, 'labels', key);
+  }
+
+  annotation(key: string): string | undefined {
+    return entryOf(this.metadata, 'annotations', key);
+  }
+
+  namespaceLabel(key: string): string | undefined {
+    return entryOf(this.namespace, 'labels', key);
+  }
+
+  namespaceAnnotation(key: string): string | undefined {
+    return entryOf(this.namespace, 'annotations', key);
+  }
+
+  /** A native sidecar is among the init containers. */
+  container(name: string): V1Container | undefined {
+    const isNamed = (container: V1Container): boolean => container.name === name;
+    return this.spec.containers?.find(isNamed) ?? this.spec.initContainers?.find(isNamed);
+  }
+
+  /** A path in the applied object, from one in the pod. */
+  path(...segments: PathSegments): string {
+    return formatPath([...parsePath(this.prefix), ...segments]);
+  }
+
+  pathOfContainer(container: V1Container, ...segments: PathSegments): string {
+    const list = this.spec.containers?.includes(container) ? 'containers' : 'initContainers';
+    return this.path('spec', list, this.spec[list]?.indexOf(container) ?? 0, ...segments);
+  }
+
+  /** The pod's own switch if it has one. Otherwise the namespace's is at work, which has no path here. */
+  pathOfSwitch(switches: readonly Switch[]): string {
+    const set = switches.find(({ key, field }) => entryOf(this.metadata, field, key) !== undefined);
+    return set ? this.path('metadata', set.field, set.key) : this.path('metadata');
+  }
+
+  /** The command that sets `key=value`, or removes `key-`, on the namespace. */
+  namespaceCommand(field: Switch['field'], ...changes: string[]): string {
+    const verb = field === 'labels' ? 'label' : 'annotate';
+    return `kubectl ${verb} --overwrite namespace ${[this.namespaceName, ...changes].map(shellWord).join(' ')}`;
+  }
+}

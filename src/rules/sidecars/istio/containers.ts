@@ -1,0 +1,137 @@
+// What Istio's built-in templates add to a pod, as far as admission cares.
+import type {
+  V1Container,
+  V1ResourceRequirements,
+  V1SecurityContext,
+  V1Volume,
+} from '@kubernetes/client-node';
+import { parseRelease } from '../../../kube/release.ts';
+import type { IncomingPod } from '../incoming-pod.ts';
+import type { Injection } from '../mesh.ts';
+import type { Settings } from './selection.ts';
+
+export const PROXY = 'istio-proxy';
+export const PROXY_UID = 1337;
+
+const FIRST_ISTIO_TO_DETECT_NATIVE_SIDECARS = 27;
+const FIRST_KUBELET_THAT_IT_TRUSTS = 33;
+
+const DEFAULT_RESOURCES: V1ResourceRequirements = {
+  requests: { cpu: '100m', memory: '128Mi' },
+  limits: { cpu: '2000m', memory: '1024Mi' },
+};
+
+const VOLUMES: V1Volume[] = [
+  { name: 'istio-envoy', emptyDir: {} },
+  { name: 'istio-podinfo', downwardAPI: {} },
+  { name: 'istio-token', projected: { sources: [{ serviceAccountToken: { path: 'istio-token' } }] } },
+  { name: 'istiod-ca-cert', configMap: { name: 'istio-ca-root-cert' } },
+];
+
+const AS_ROOT: V1SecurityContext = { runAsUser: 0, runAsNonRoot: false };
+
+function isNative(pod: IncomingPod, { values }: Settings): boolean | undefined {
+  const asked = pod.annotation('sidecar.istio.io/nativeSidecar');
+  if (asked) return asked !== 'false';
+  const mode = String(values?.pilot?.env?.ENABLE_NATIVE_SIDECARS ?? '');
+  if (mode === 'true' || mode === 'false') return mode === 'true';
+  // Istio numbers its releases as Kubernetes does.
+  const istioRelease = parseRelease(String(values?.global?.tag));
+  if (mode === '' && (istioRelease ?? Infinity) < FIRST_ISTIO_TO_DETECT_NATIVE_SIDECARS) return false;
+  // No kubelet is newer than the API server, but any may be older.
+  return (pod.context.versions.cluster ?? Infinity) < FIRST_KUBELET_THAT_IT_TRUSTS ? false : undefined;
+}
+
+/** One resource annotation replaces all of the defaults. */
+function resourcesOf(pod: IncomingPod, { values }: Settings): V1ResourceRequirements {
+  const annotated = (suffix: string): Record<string, string> => {
+    const cpu = pod.annotation(`sidecar.istio.io/proxyCPU${suffix}`);
+    const memory = pod.annotation(`sidecar.istio.io/proxyMemory${suffix}`);
+    return { ...(cpu && { cpu }), ...(memory && { memory }) };
+  };
+  const [requests, limits] = [annotated(''), annotated('Limit')];
+  if (Object.keys({ ...requests, ...limits }).length > 0) return { requests, limits };
+  return values?.global?.proxy?.resources ?? DEFAULT_RESOURCES;
+}
+
+/** The pod's own container of the same name is laid over the injected one. */
+function withOverrides(injected: V1Container, pod: IncomingPod): V1Container {
+  const written = pod.container(injected.name);
+  if (!written) return injected;
+  const { securityContext: base, resources } = injected;
+  return {
+    ...injected,
+    ...written,
+    securityContext: {
+      ...base,
+      ...written.securityContext,
+      capabilities: { ...base?.capabilities, ...written.securityContext?.capabilities },
+    },
+    resources: {
+      requests: { ...resources?.requests, ...written.resources?.requests },
+      limits: { ...resources?.limits, ...written.resources?.limits },
+    },
+  };
+}
+
+function sidecarOf(pod: IncomingPod, settings: Settings): { proxy: V1Container; init?: V1Container } {
+  const { global, pilot, istio_cni } = settings.values ?? {};
+  const { privileged = false, seccompProfile } = global?.proxy ?? {};
+  const mode = pod.annotation('sidecar.istio.io/interceptionMode');
+  const resources = resourcesOf(pod, settings);
+  const container = (name: string, add: string[], differences?: V1SecurityContext): V1Container => ({
+    name,
+    resources,
+    securityContext: {
+      privileged,
+      allowPrivilegeEscalation: privileged,
+      capabilities: { add, drop: ['ALL'] },
+      readOnlyRootFilesystem: true,
+      runAsUser: PROXY_UID,
+      runAsGroup: PROXY_UID,
+      runAsNonRoot: true,
+      ...(seccompProfile?.type && { seccompProfile }),
+      ...differences,
+    },
+  });
+
+  const added = [
+    ...(mode === 'TPROXY' ? ['NET_ADMIN'] : []),
+    ...(pod.annotation('sidecar.istio.io/capNetBindService') === 'true' ? ['NET_BIND_SERVICE'] : []),
+  ];
+  const proxy = container(PROXY, added, added.length > 0 ? AS_ROOT : undefined);
+  if (mode === 'NONE') return { proxy };
+  if (pilot?.cni?.enabled || istio_cni?.enabled) return { proxy, init: container('istio-validation', []) };
+  const forIptables = { ...AS_ROOT, runAsGroup: 0, readOnlyRootFilesystem: false };
+  return { proxy, init: container('istio-init', ['NET_ADMIN', 'NET_RAW'], forIptables) };
+}
+
+/** Undefined for templates that add no proxy, or none that is known. */
+export function additionsTo(pod: IncomingPod, settings: Settings): Omit<Injection, 'mesh'> | undefined {
+  const named = pod.annotation('inject.istio.io/templates')?.split(',');
+  const templates = (named ?? settings.config?.defaultTemplates ?? ['sidecar']).map((name) => name.trim());
+
+  if (!templates.includes('sidecar')) {
+    if (!templates.includes('gateway') && !templates.includes('grpc-agent')) return undefined;
+    const securityContext = { runAsUser: PROXY_UID, runAsGroup: PROXY_UID };
+    const resources = templates.includes('gateway') ? undefined : resourcesOf(pod, settings);
+    const containers = [withOverrides({ name: PROXY, securityContext, resources }, pod)];
+    return { initContainers: [], containers, volumes: VOLUMES, captures: false, native: false };
+  }
+
+  const { proxy, init } = sidecarOf(pod, settings);
+  const native = isNative(pod, settings);
+  const initContainers = init ? [withOverrides(init, pod)] : [];
+  if (native) initContainers.push({ ...withOverrides(proxy, pod), restartPolicy: 'Always' });
+  const custom = templates.length > 1 ? 'a further injection template changes it' : undefined;
+  return {
+    initContainers,
+    containers: native ? [] : [withOverrides(proxy, pod)],
+    volumes: VOLUMES,
+    captures: init !== undefined,
+    native,
+    mayDiffer: settings.values
+      ? custom
+      : "Istio runs its CNI plugin (the injector's settings were not found)",
+  };
+}

@@ -1,0 +1,115 @@
+// What Linkerd adds to a pod, as far as admission cares.
+import type { V1Container, V1ResourceRequirements, V1SecurityContext } from '@kubernetes/client-node';
+import type { IncomingPod } from '../incoming-pod.ts';
+import type { Injection } from '../mesh.ts';
+
+export const PROXY = 'linkerd-proxy';
+
+const FIRST_RELEASE_WITH_NATIVE_SIDECARS = 29;
+const NOBODY = 65534;
+const PORTS = { outbound: 4140, inbound: 4143, control: 4190, admin: 4191 };
+
+/** The values of Linkerd's chart, as `linkerd-config` records them. */
+export interface Values {
+  cniEnabled?: boolean;
+  identity?: { serviceAccountTokenProjection?: boolean };
+  proxy?: {
+    nativeSidecar?: boolean;
+    ports?: Record<string, number>;
+    resources?: Record<string, { request?: string; limit?: string } | undefined>;
+    securityContext?: V1SecurityContext;
+    uid?: number;
+  };
+  proxyInit?: { privileged?: boolean; runAsRoot?: boolean };
+}
+
+/** A pod inherits the namespace's annotations. */
+function configured(pod: IncomingPod, name: string, prefix = 'config'): string | undefined {
+  const key = `${prefix}.linkerd.io/${name}`;
+  return pod.annotation(key) || pod.namespaceAnnotation(key) || undefined;
+}
+
+export function reservedBy(pod: IncomingPod, values?: Values): { ports: number[]; uid: number } {
+  const ports = Object.entries({ ...PORTS, ...values?.proxy?.ports });
+  return {
+    ports: ports.map(([name, port]) => Number(configured(pod, `${name}-port`) ?? port)),
+    uid: Number(configured(pod, 'proxy-uid') ?? values?.proxy?.uid ?? 2102),
+  };
+}
+
+function isNative(pod: IncomingPod, values?: Values): boolean | undefined {
+  for (const prefix of ['config', 'config.beta', 'config.alpha']) {
+    const asked = configured(pod, 'proxy-enable-native-sidecar', prefix);
+    if (asked) return /^(1|t|true)$/i.test(asked);
+  }
+  if (values) return values.proxy?.nativeSidecar === true;
+  return (pod.context.versions.cluster ?? Infinity) < FIRST_RELEASE_WITH_NATIVE_SIDECARS ? false : undefined;
+}
+
+function resourcesOf(pod: IncomingPod, values?: Values): V1ResourceRequirements {
+  const amounts = (bound: 'request' | 'limit'): Record<string, string> =>
+    Object.fromEntries(
+      ['cpu', 'memory', 'ephemeral-storage'].flatMap((resource) => {
+        const amount =
+          configured(pod, `proxy-${resource}-${bound}`) ?? values?.proxy?.resources?.[resource]?.[bound];
+        return amount ? [[resource, amount] as const] : [];
+      }),
+    );
+  return { requests: amounts('request'), limits: amounts('limit') };
+}
+
+function confined(runAsUser: number): V1SecurityContext {
+  return {
+    allowPrivilegeEscalation: false,
+    readOnlyRootFilesystem: true,
+    runAsNonRoot: runAsUser !== 0,
+    runAsUser,
+    seccompProfile: { type: 'RuntimeDefault' },
+  };
+}
+
+function initContainerOf(values?: Values): V1Container {
+  if (values?.cniEnabled) {
+    const securityContext = { ...confined(NOBODY), runAsGroup: NOBODY, capabilities: { drop: ['ALL'] } };
+    return { name: 'linkerd-network-validator', securityContext };
+  }
+  const { privileged = false, runAsRoot } = values?.proxyInit ?? {};
+  const id = runAsRoot ? 0 : NOBODY;
+  return {
+    name: 'linkerd-init',
+    securityContext: {
+      ...confined(id),
+      runAsGroup: id,
+      privileged,
+      allowPrivilegeEscalation: privileged,
+      capabilities: { add: ['NET_ADMIN', 'NET_RAW'] },
+    },
+  };
+}
+
+export function additionsTo(pod: IncomingPod, values?: Values): Omit<Injection, 'mesh'> {
+  const resources = resourcesOf(pod, values);
+  const chosen = values?.proxy?.securityContext ?? {};
+  // Linkerd copies the first container's capabilities, so that a policy which admits it admits the proxy.
+  const capabilities = pod.spec.containers?.[0]?.securityContext?.capabilities;
+  const securityContext =
+    Object.keys(chosen).length > 0 ? chosen : { ...confined(reservedBy(pod, values).uid), capabilities };
+  const proxy = { name: PROXY, resources, securityContext };
+  const init = { ...initContainerOf(values), resources };
+  const native = isNative(pod, values);
+  const token = {
+    name: 'linkerd-identity-token',
+    projected: { sources: [{ serviceAccountToken: { path: 'token' } }] },
+  };
+  return {
+    initContainers: native ? [init, { ...proxy, restartPolicy: 'Always' }] : [init],
+    containers: native ? [] : [proxy],
+    volumes: [
+      { name: 'linkerd-identity-end-entity', emptyDir: {} },
+      ...(values?.identity?.serviceAccountTokenProjection === false ? [] : [token]),
+    ],
+    captures: true,
+    native,
+    mayDiffer: values ? undefined : 'Linkerd runs its CNI plugin (linkerd-config was not found)',
+  };
+}
