@@ -90,12 +90,14 @@ export function effectivePod(object: KubeObject): EffectivePod | undefined {
   return pod;
 }
 
-/** The pod once a mesh has injected into it. */
+/** The pod once a mesh has injected into it. An added container takes the place of one of the same name. */
 export function withInjected(pod: EffectivePod, additions: Additions, injectedBy: string): EffectivePod {
   const injected = <T>(part: T): T => ({ ...part, injectedBy });
+  const added = containersOf(additions).map(injected);
+  const kept = pod.containers.filter(({ spec }) => !added.some((other) => other.spec.name === spec.name));
   return {
     ...pod,
-    containers: [...pod.containers, ...containersOf(additions).map(injected)],
+    containers: [...kept, ...added],
     volumes: [...pod.volumes, ...volumesOf(additions.volumes, 'injected').map(injected)],
   };
 }
