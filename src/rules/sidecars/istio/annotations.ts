@@ -1,4 +1,5 @@
 // Annotations that Istio's injector parses. It refuses every pod that has one which it cannot read.
+// oxlint-disable-next-line import/no-nodejs-modules -- a parser, with no I/O
 import { isIP } from 'node:net';
 import yaml from 'js-yaml';
 import type { Fault } from '../../../engine/finding.ts';

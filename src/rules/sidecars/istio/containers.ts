@@ -1,4 +1,5 @@
 // What Istio's built-in templates add to a pod, as far as admission cares.
+/* oxlint-disable typescript/no-misused-spread -- the client types its plain data as classes */
 import type {
   V1Container,
   V1ResourceRequirements,

@@ -1,4 +1,5 @@
 // What Linkerd adds to a pod, as far as admission cares.
+/* oxlint-disable typescript/no-misused-spread -- the client types its plain data as classes */
 import type { V1Container, V1ResourceRequirements, V1SecurityContext } from '@kubernetes/client-node';
 import type { IncomingPod } from '../incoming-pod.ts';
 import type { Injection } from '../mesh.ts';
