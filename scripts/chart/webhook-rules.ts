@@ -1,5 +1,5 @@
 // From the rules' targets to the requests that each of the chart's webhooks asks for.
-import { isNeverReviewed, KUBERNETES_ITSELF } from '../../src/engine/never-the-outage.ts';
+import { isNeverReviewed, KUBERNETES_ITSELF, NOT_FROM_A_DEPLOYMENT } from '../../src/engine/never-the-outage.ts';
 import { DEFAULT_OPERATIONS, type Rule, type Target } from '../../src/engine/rule.ts';
 import type { Operation } from '../../src/engine/subject.ts';
 import { isClusterScoped } from '../../src/kube/scope.ts';
@@ -32,9 +32,6 @@ const MOVED_FROM_EXTENSIONS = new Map([
   ['podsecuritypolicies', 'policy'],
   ['replicasets', 'apps'],
 ]);
-
-const NOT_FROM_A_DEPLOYMENT =
-  "!(request.userInfo.username in ['system:serviceaccount:kube-system:deployment-controller', 'system:kube-controller-manager'])";
 
 /** What the engine leaves alone whatever the rule. */
 export const COMMON_CONDITIONS = [

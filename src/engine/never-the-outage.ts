@@ -18,6 +18,10 @@ export const KUBERNETES_ITSELF = new RegExp(
     '))$',
 );
 
+/** A match condition that spares the webhook the ReplicaSets of Deployments. */
+export const NOT_FROM_A_DEPLOYMENT =
+  "!(request.userInfo.username in ['system:serviceaccount:kube-system:deployment-controller', 'system:kube-controller-manager'])";
+
 /** The cluster's own pulse and its authentication: no rule is worth standing in their way. */
 export const NEVER_REVIEWED = {
   groups: ['authentication.k8s.io', 'authorization.k8s.io', 'coordination.k8s.io', 'events.k8s.io'],
