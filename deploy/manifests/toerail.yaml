@@ -67,6 +67,9 @@ metadata:
 rules:
   - {"apiGroups":[""],"resources":["services"],"verbs":["get","list"]}
   - {"apiGroups":[""],"resources":["namespaces","serviceaccounts"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resourceNames":["istio-sidecar-injector"],"resources":["configmaps"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resourceNames":["linkerd-config"],"resources":["configmaps"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resourceNames":["oci-service-operator-servicemesh-config"],"resources":["configmaps"],"verbs":["get","list","watch"]}
   - {"apiGroups":["acme.cert-manager.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingadmissionpolicies"],"verbs":["get","list"]}
   - {"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"verbs":["get","list","watch"]}
@@ -103,13 +106,14 @@ rules:
   - {"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles","rolebindings","roles"],"verbs":["get","list"]}
   - {"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterrolebindings"],"verbs":["get","list","watch"]}
   - {"apiGroups":["security.istio.io"],"resources":["*"],"verbs":["list"]}
-  - {"apiGroups":["servicemesh.oci.oracle.com"],"resources":["accesspolicies","ingressgatewaydeployments","ingressgatewayroutetables","ingressgateways","meshes","virtualdeploymentbindings","virtualdeployments","virtualserviceroutetables","virtualservices"],"verbs":["get","list"]}
+  - {"apiGroups":["servicemesh.oci.oracle.com"],"resources":["accesspolicies","ingressgatewaydeployments","ingressgatewayroutetables","ingressgateways","meshes","virtualdeployments","virtualserviceroutetables","virtualservices"],"verbs":["get","list"]}
+  - {"apiGroups":["servicemesh.oci.oracle.com"],"resources":["virtualdeploymentbindings"],"verbs":["get","list","watch"]}
   - {"apiGroups":["servicemesh.oci.oracle.com"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["serving.knative.dev"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["snapshot.storage.k8s.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["source.toolkit.fluxcd.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["telemetry.istio.io"],"resources":["*"],"verbs":["list"]}
-  - {"apiGroups":[""],"resources":["pods","replicationcontrollers"],"verbs":["get"]}
+  - {"apiGroups":[""],"resources":["namespaces","pods","replicationcontrollers"],"verbs":["get"]}
   - {"apiGroups":["acme.cert-manager.io"],"resources":["challenges","orders"],"verbs":["get"]}
   - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"]}
   - {"apiGroups":["apiregistration.k8s.io"],"resources":["apiservices"],"verbs":["get"]}

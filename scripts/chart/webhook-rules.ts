@@ -1,5 +1,9 @@
 // From the rules' targets to the requests that each of the chart's webhooks asks for.
-import { isNeverReviewed, KUBERNETES_ITSELF, NOT_FROM_A_DEPLOYMENT } from '../../src/engine/never-the-outage.ts';
+import {
+  isNeverReviewed,
+  KUBERNETES_ITSELF,
+  NOT_FROM_A_DEPLOYMENT,
+} from '../../src/engine/never-the-outage.ts';
 import { DEFAULT_OPERATIONS, type Rule, type Target } from '../../src/engine/rule.ts';
 import type { Operation } from '../../src/engine/subject.ts';
 import { isClusterScoped } from '../../src/kube/scope.ts';

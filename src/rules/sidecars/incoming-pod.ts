@@ -1,16 +1,24 @@
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import type { Context } from '../../engine/rule.ts';
 import { namespaces } from '../../facts/namespaces.ts';
+import { Unknown } from '../../facts/source.ts';
 import { formatPath, parsePath, type PathSegments } from '../../kube/field-path.ts';
 import { type Labels, type Metadata, own } from '../../kube/object.ts';
 import type { PodTemplate } from '../../kube/workload.ts';
 import { shellWord } from '../../text/shell.ts';
-import type { Switch } from './mesh.ts';
+import type { Mesh, Switch } from './mesh.ts';
 
 /** A label or annotation as text. In a file it may be a bare `true` or number. */
 export function entryOf(metadata: Metadata, field: Switch['field'], key: string): string | undefined {
   const value: unknown = own(metadata[field], key) ?? undefined;
   return value === undefined || typeof value === 'string' ? value : JSON.stringify(value);
+}
+
+/** Whether any of a mesh's switches is there, in the right field or the wrong one. */
+export function hasSwitch(mesh: Mesh, metadata: Metadata): boolean {
+  return mesh.switches.some(
+    ({ key }) => (entryOf(metadata, 'labels', key) ?? entryOf(metadata, 'annotations', key)) !== undefined,
+  );
 }
 
 /** A pod as an injector meets it: its template, in its namespace. */
@@ -39,6 +47,12 @@ export class IncomingPod {
     return (this.#namespace ??= this.context.facts.get(namespaces, this.namespaceName)?.metadata ?? {
       labels: { 'kubernetes.io/metadata.name': this.namespaceName },
     });
+  }
+
+  /** For a pod with no sign of a mesh: its namespace could still ask for one. */
+  unknownNamespace(): Unknown[] {
+    const namespace = this.#namespace ?? this.context.facts.attempt(() => this.namespace);
+    return namespace instanceof Unknown ? [namespace] : [];
   }
 
   get labels(): Labels | undefined {

@@ -12,10 +12,9 @@ import { namespaces } from '../../facts/namespaces.ts';
 import { ociBindings, serviceSelectors } from '../../facts/oci-bindings.ts';
 import { Unknown } from '../../facts/source.ts';
 import { mutatingWebhooks } from '../../facts/webhooks.ts';
-import type { Metadata } from '../../kube/object.ts';
 import type { PodTemplate } from '../../kube/workload.ts';
-import { entryOf, IncomingPod } from './incoming-pod.ts';
-import { injectorsOf } from './injectors.ts';
+import { hasSwitch, IncomingPod } from './incoming-pod.ts';
+import { injectorCalledFor } from './injectors.ts';
 import { istio } from './istio/mesh.ts';
 import { linkerd } from './linkerd/mesh.ts';
 import type { Injection, Mesh } from './mesh.ts';
@@ -36,25 +35,21 @@ export const INJECTION_NEEDS: readonly Need[] = [
   serviceSelectors,
 ];
 
-/** Whether any of a mesh's switches is there, in the right field or the wrong one. */
-export function hasSwitch(mesh: Mesh, metadata: Metadata): boolean {
-  return mesh.switches.some(
-    ({ key }) => (entryOf(metadata, 'labels', key) ?? entryOf(metadata, 'annotations', key)) !== undefined,
-  );
-}
-
-/** The meshes of which there is any sign. With none, an unknown cluster is no reason to be undecided. */
+/** The meshes of which there is any sign. Every Pod and workload comes through here, and most go no further. */
 export function meshesAround(pod: IncomingPod): Mesh[] {
   const { facts, object } = pod.context;
   const namespace = facts.attempt(() => pod.namespace);
-  const canSeeInjectors = !(facts.attempt(() => facts.list(mutatingWebhooks)) instanceof Unknown);
+  const isSwitchedOn = (mesh: Mesh): boolean =>
+    !(namespace instanceof Unknown) &&
+    (hasSwitch(mesh, namespace) ||
+      (mesh.needsNoSwitch === true &&
+        facts.attempt(() => injectorCalledFor(mesh, pod) !== undefined) === true));
   return MESHES.filter(
     (mesh) =>
       hasSwitch(mesh, pod.metadata) ||
-      hasSwitch(mesh, object.metadata) ||
+      (object.metadata !== pod.metadata && hasSwitch(mesh, object.metadata)) ||
       pod.container(mesh.proxy) !== undefined ||
-      (!(namespace instanceof Unknown) && hasSwitch(mesh, namespace)) ||
-      (canSeeInjectors && injectorsOf(mesh, facts).length > 0),
+      isSwitchedOn(mesh),
   );
 }
 

@@ -9,7 +9,7 @@ import {
 import type { Labels } from '../../kube/object.ts';
 import { selects } from '../../kube/selector.ts';
 import { POD } from '../../kube/workload.ts';
-import type { IncomingPod } from './incoming-pod.ts';
+import { hasSwitch, type IncomingPod } from './incoming-pod.ts';
 import type { Mesh, Obstacle } from './mesh.ts';
 
 export interface Injector {
@@ -66,6 +66,7 @@ export function notInstalled(mesh: Mesh, pod: IncomingPod): Obstacle {
     message: `${mesh.name} injection is switched on, but the cluster has no ${mesh.name} injector, so pods start without ${mesh.proxy}`,
     fix: `install ${mesh.name} before the pods start, or switch injection off`,
     warnOnly: true,
+    inCluster: hasSwitch(mesh, pod.namespace),
   };
 }
 

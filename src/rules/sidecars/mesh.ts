@@ -2,6 +2,8 @@ import type { V1Container, V1Volume } from '@kubernetes/client-node';
 import type { Fault } from '../../engine/finding.ts';
 import type { IncomingPod } from './incoming-pod.ts';
 
+export const FIRST_RELEASE_WITH_NATIVE_SIDECARS = 29;
+
 /** A label or annotation that turns injection on or off. */
 export interface Switch {
   key: string;
@@ -10,6 +12,8 @@ export interface Switch {
   readOn: readonly ('namespace' | 'pod')[];
   /** The values that turn injection on, and off. Left out where the value names a revision. */
   values?: { on: readonly string[]; off: string };
+  /** What comes of any other value. Default: nothing is injected. */
+  ifInvalid?: string;
   /** On a pod, the same key has a meaning in the other field too. */
   bothFieldsOnPods?: boolean;
 }
@@ -43,6 +47,8 @@ export interface Mesh {
   /** Matches the names of its injector's webhooks. */
   webhook: RegExp;
   switches: readonly Switch[];
+  /** The injector takes every pod that it is called for, so its selectors alone can turn injection on. */
+  needsNoSwitch?: boolean;
   /** How to keep one pod out of the mesh. */
   optOut: string;
   /** How to make the proxy a native sidecar, in a mesh that has them. */

@@ -1,6 +1,9 @@
 # Written by "make generate" from the rules' declarations. Do not edit.
 cluster:
   - {apiGroups: [''], resources: [namespaces, serviceaccounts, services], verbs: [get, list]}
+  - {apiGroups: [''], resources: [configmaps], resourceNames: [istio-sidecar-injector], verbs: [get, list]}
+  - {apiGroups: [''], resources: [configmaps], resourceNames: [linkerd-config], verbs: [get, list]}
+  - {apiGroups: [''], resources: [configmaps], resourceNames: [oci-service-operator-servicemesh-config], verbs: [get, list]}
   - {apiGroups: [''], resources: [persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers], verbs: [list]}
   - {apiGroups: [acme.cert-manager.io], resources: ['*', challenges, orders], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingadmissionpolicies, mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [get, list]}

@@ -2,6 +2,9 @@
 cluster:
   - {apiGroups: [''], resources: [services], verbs: [get, list]}
   - {apiGroups: [''], resources: [namespaces, serviceaccounts], verbs: [get, list, watch]}
+  - {apiGroups: [''], resources: [configmaps], resourceNames: [istio-sidecar-injector], verbs: [get, list, watch]}
+  - {apiGroups: [''], resources: [configmaps], resourceNames: [linkerd-config], verbs: [get, list, watch]}
+  - {apiGroups: [''], resources: [configmaps], resourceNames: [oci-service-operator-servicemesh-config], verbs: [get, list, watch]}
   - {apiGroups: [acme.cert-manager.io], resources: ['*'], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingadmissionpolicies], verbs: [get, list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [get, list, watch]}
@@ -38,7 +41,8 @@ cluster:
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, rolebindings, roles], verbs: [get, list]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], verbs: [get, list, watch]}
   - {apiGroups: [security.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: [accesspolicies, ingressgatewaydeployments, ingressgatewayroutetables, ingressgateways, meshes, virtualdeploymentbindings, virtualdeployments, virtualserviceroutetables, virtualservices], verbs: [get, list]}
+  - {apiGroups: [servicemesh.oci.oracle.com], resources: [accesspolicies, ingressgatewaydeployments, ingressgatewayroutetables, ingressgateways, meshes, virtualdeployments, virtualserviceroutetables, virtualservices], verbs: [get, list]}
+  - {apiGroups: [servicemesh.oci.oracle.com], resources: [virtualdeploymentbindings], verbs: [get, list, watch]}
   - {apiGroups: [servicemesh.oci.oracle.com], resources: ['*'], verbs: [list]}
   - {apiGroups: [serving.knative.dev], resources: ['*'], verbs: [list]}
   - {apiGroups: [snapshot.storage.k8s.io], resources: ['*'], verbs: [list]}
@@ -47,7 +51,7 @@ cluster:
 namespace:
   - {apiGroups: [''], resources: [configmaps, pods], verbs: [get, list, watch]}
 releaseGate:
-  - {apiGroups: [''], resources: [pods, replicationcontrollers], verbs: [get]}
+  - {apiGroups: [''], resources: [namespaces, pods, replicationcontrollers], verbs: [get]}
   - {apiGroups: [acme.cert-manager.io], resources: [challenges, orders], verbs: [get]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
   - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [get]}

@@ -1,7 +1,7 @@
 # Written by "make generate" from the rules' declarations. Do not edit.
 validate:
-  - {group: '', resource: namespaces, operations: [DELETE], clusterScoped: true}
-  - {group: '', resource: pods, operations: [CREATE], condition: 'object.spec.containers.exists(c, has(c.image) && c.image.contains(''operator-framework/opm''))'}
+  - {group: '', resource: namespaces, operations: [CREATE, DELETE, UPDATE], clusterScoped: true}
+  - {group: '', resource: pods, operations: [CREATE]}
   - {group: '', resource: replicationcontrollers, operations: [CREATE, UPDATE]}
   - {group: '', resource: services, operations: [DELETE]}
   - {group: acme.cert-manager.io, resource: challenges, operations: [CREATE, UPDATE], versions: [v1alpha2, v1alpha3, v1beta1]}

@@ -8,12 +8,13 @@ import type {
 } from '@kubernetes/client-node';
 import { parseRelease } from '../../../kube/release.ts';
 import type { IncomingPod } from '../incoming-pod.ts';
-import type { Injection } from '../mesh.ts';
+import { FIRST_RELEASE_WITH_NATIVE_SIDECARS, type Injection } from '../mesh.ts';
 import type { Settings } from './selection.ts';
 
 export const PROXY = 'istio-proxy';
 export const PROXY_UID = 1337;
 
+const FIRST_ISTIO_TO_RECORD_ITS_ENVIRONMENT = 26;
 const FIRST_ISTIO_TO_DETECT_NATIVE_SIDECARS = 27;
 const FIRST_KUBELET_THAT_IT_TRUSTS = 33;
 
@@ -37,10 +38,14 @@ function isNative(pod: IncomingPod, { values }: Settings): boolean | undefined {
   const mode = String(values?.pilot?.env?.ENABLE_NATIVE_SIDECARS ?? '');
   if (mode === 'true' || mode === 'false') return mode === 'true';
   // Istio numbers its releases as Kubernetes does.
-  const istioRelease = parseRelease(String(values?.global?.tag));
-  if (mode === '' && (istioRelease ?? Infinity) < FIRST_ISTIO_TO_DETECT_NATIVE_SIDECARS) return false;
+  const istioRelease = parseRelease(String(values?.global?.tag)) ?? Infinity;
+  const { cluster = Infinity } = pod.context.versions;
+  if (istioRelease < FIRST_ISTIO_TO_RECORD_ITS_ENVIRONMENT) {
+    return cluster < FIRST_RELEASE_WITH_NATIVE_SIDECARS ? false : undefined;
+  }
+  if (mode === '' && istioRelease < FIRST_ISTIO_TO_DETECT_NATIVE_SIDECARS) return false;
   // No kubelet is newer than the API server, but any may be older.
-  return (pod.context.versions.cluster ?? Infinity) < FIRST_KUBELET_THAT_IT_TRUSTS ? false : undefined;
+  return cluster < FIRST_KUBELET_THAT_IT_TRUSTS ? false : undefined;
 }
 
 /** One resource annotation replaces all of the defaults. */

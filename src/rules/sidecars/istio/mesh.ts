@@ -24,6 +24,7 @@ import {
   requestOf,
   REVISION,
   revisionOf,
+  type Settings,
   settingsOf,
 } from './selection.ts';
 
@@ -43,6 +44,7 @@ export const istio: Mesh = {
       field: 'labels',
       readOn: ['pod'],
       values: { on: ['true'], off: 'false' },
+      ifInvalid: 'it is ignored, or up to Istio 1.26 may be read as an opt-out',
       bothFieldsOnPods: true,
     },
     {
@@ -52,6 +54,7 @@ export const istio: Mesh = {
       values: { on: ['enabled'], off: 'disabled' },
     },
   ],
+  needsNoSwitch: true,
   optOut: `give the pod the label ${POD_SWITCH}: "false"`,
   makeNative: 'give the pod the annotation sidecar.istio.io/nativeSidecar: "true"',
   useCni: "install Istio's CNI plugin, and set pilot.cni.enabled=true on istiod",
@@ -126,8 +129,14 @@ function injection(pod: IncomingPod): Injection | undefined {
   const isOldOptOut = podSwitch && !/^(y|yes|true|on)$/i.test(podSwitch);
   const mayBeSkipped = isOldOptOut
     ? `Istio is 1.26 or older, and reads "${podSwitch}" as an opt-out`
-    : unevaluatedConditions(injector);
+    : (unevaluatedConditions(injector) ?? unseenPolicy(injector, settings, pod));
   return additions && { mesh: istio, ...additions, mayBeSkipped };
+}
+
+/** An injector that fails closed has seen every Pod that it selects, so it chose to leave this one alone. */
+function unseenPolicy({ webhook }: Injector, { config }: Settings, pod: IncomingPod): string | undefined {
+  if (config || !pod.isPastInjection || webhook.failurePolicy === 'Ignore') return undefined;
+  return "the injector's policy, which was not found, leaves it out";
 }
 
 function* obstacles(pod: IncomingPod): Iterable<Obstacle> {
@@ -138,6 +147,7 @@ function* obstacles(pod: IncomingPod): Iterable<Obstacle> {
       message: `no Istio injector will replace image "auto"${pod.spec.hostNetwork ? ' on a pod with hostNetwork' : ''}, so ${PROXY} can never be pulled`,
       fix: `have the pod injected (the label ${POD_SWITCH}: "true", no hostNetwork, a namespace that is not opted out), or name a real image`,
       warnOnly: injectorsOf(istio, pod.context.facts).length === 0,
+      inCluster: true,
     };
     return;
   }

@@ -2,11 +2,10 @@
 /* oxlint-disable typescript/no-misused-spread -- the client types its plain data as classes */
 import type { V1Container, V1ResourceRequirements, V1SecurityContext } from '@kubernetes/client-node';
 import type { IncomingPod } from '../incoming-pod.ts';
-import type { Injection } from '../mesh.ts';
+import { FIRST_RELEASE_WITH_NATIVE_SIDECARS, type Injection } from '../mesh.ts';
 
 export const PROXY = 'linkerd-proxy';
 
-const FIRST_RELEASE_WITH_NATIVE_SIDECARS = 29;
 const NOBODY = 65534;
 const PORTS = { outbound: 4140, inbound: 4143, control: 4190, admin: 4191 };
 

@@ -145,6 +145,7 @@ function unlabelledNamespace(pod: IncomingPod): Obstacle {
     // A namespace that does not exist may yet be created with the label.
     warnOnly: namespace.name === undefined || context.facts.attempt(() => isInstalledFor(pod)) !== true,
     identity: 'unlabelled namespace',
+    inCluster: true,
   };
 }
 

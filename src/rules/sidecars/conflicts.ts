@@ -1,0 +1,80 @@
+// Ways in which a pod gets its proxy, and is the worse for it.
+import type { V1Container } from '@kubernetes/client-node';
+import type { Fault } from '../../engine/finding.ts';
+import type { IncomingPod } from './incoming-pod.ts';
+import { FIRST_RELEASE_WITH_NATIVE_SIDECARS, type Injection, type Mesh } from './mesh.ts';
+
+/** The proxies' shutdown endpoints, the wrappers that call them, and a plain kill. */
+const STOPS_PROXY =
+  /quitquitquit|linkerd-await|:4191\/shutdown|scuttle|envoy-preflight|ISTIO_QUIT_API|ENVOY_ADMIN_API|\b(p?kill|killall)\b/;
+
+/** Asks for the injection, which may need a look-up, only once something would clash with it. */
+export function conflictsWith(mesh: Mesh, pod: IncomingPod): Fault[] {
+  if (!mesh.isWanted(pod)) return [];
+  const { ports, uid } = mesh.reserved(pod);
+  const apps = appContainers(mesh, pod);
+  const clashes = [...takenPorts(mesh, pod, apps, ports), ...sharedUser(mesh, pod, apps, uid)];
+  const mustEnd = pod.context.subject.kind.endsWith('Job') && !apps.some(stopsProxy);
+  const injection = clashes.length > 0 || mustEnd ? mesh.injection(pod) : undefined;
+  if (!injection) return [];
+  return [
+    ...(injection.captures ? clashes : []),
+    ...(mustEnd && injection.native === false ? [neverCompletes(injection, pod)] : []),
+  ];
+}
+
+/** Those that run beside the proxy. An ordinary init container ends before it starts. */
+function appContainers(mesh: Mesh, { spec }: IncomingPod): V1Container[] {
+  const sidecars = spec.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always') ?? [];
+  return [...sidecars, ...(spec.containers ?? [])].filter(({ name }) => name !== mesh.proxy);
+}
+
+function* takenPorts(
+  mesh: Mesh,
+  pod: IncomingPod,
+  apps: V1Container[],
+  ports: readonly number[],
+): Iterable<Fault> {
+  for (const container of apps) {
+    for (const [index, { containerPort, protocol }] of (container.ports ?? []).entries()) {
+      if (!ports.includes(containerPort) || (protocol ?? 'TCP') !== 'TCP') continue;
+      yield {
+        path: pod.pathOfContainer(container, 'ports', index, 'containerPort'),
+        message: `${mesh.proxy} listens on port ${containerPort} too, so either it or container "${container.name}" will fail to bind it`,
+        fix: `use a port other than ${ports.join(', ')}`,
+        warnOnly: true,
+      };
+    }
+  }
+}
+
+function sharedUser(mesh: Mesh, pod: IncomingPod, apps: V1Container[], uid?: number): Fault[] {
+  if (uid === undefined) return [];
+  const ofPod = pod.spec.securityContext?.runAsUser;
+  const container = apps.find(({ securityContext }) => (securityContext?.runAsUser ?? ofPod) === uid);
+  if (!container) return [];
+  const field = ['securityContext', 'runAsUser'];
+  const isOwn = container.securityContext?.runAsUser === uid;
+  return [
+    {
+      path: isOwn ? pod.pathOfContainer(container, ...field) : pod.path('spec', ...field),
+      message: `container "${container.name}" runs as UID ${uid}, as ${mesh.proxy} does, so its outbound traffic bypasses the mesh`,
+      fix: 'run it as another user',
+      warnOnly: true,
+    },
+  ];
+}
+
+function stopsProxy({ command, args, env, lifecycle }: V1Container): boolean {
+  return STOPS_PROXY.test(JSON.stringify([command, args, env, lifecycle]));
+}
+
+function neverCompletes({ mesh }: Injection, pod: IncomingPod): Fault {
+  const hasNative = (pod.context.versions.cluster ?? Infinity) >= FIRST_RELEASE_WITH_NATIVE_SIDECARS;
+  return {
+    path: pod.pathOfSwitch(mesh.switches),
+    message: `${mesh.proxy} keeps running after the work is done, so the Job never completes unless its image stops the proxy`,
+    fix: hasNative && mesh.makeNative ? `${mesh.makeNative}\nor ${mesh.optOut}` : mesh.optOut,
+    warnOnly: true,
+  };
+}

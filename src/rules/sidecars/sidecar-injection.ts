@@ -1,0 +1,161 @@
+import type { Fault } from '../../engine/finding.ts';
+import { isMadeByWorkload, NOT_FROM_A_DEPLOYMENT } from '../../engine/never-the-outage.ts';
+import { type Context, defineRule, type Target } from '../../engine/rule.ts';
+import { namespaces } from '../../facts/namespaces.ts';
+import type { Unknown } from '../../facts/source.ts';
+import { formatPath } from '../../kube/field-path.ts';
+import { controllerOf } from '../../kube/object.ts';
+import { POD, podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
+import { someOf } from '../../text/phrases.ts';
+import { shellWord } from '../../text/shell.ts';
+import { mayNeverBeCreated, podToCome } from '../pods/pod-makers.ts';
+import { conflictsWith } from './conflicts.ts';
+import { exampleCluster, exampleWorkload } from './examples.ts';
+import { entryOf, hasSwitch, IncomingPod } from './incoming-pod.ts';
+import { INJECTION_NEEDS, MESHES, meshesAround } from './injection.ts';
+import { injectorCalledFor } from './injectors.ts';
+import type { Mesh, Obstacle } from './mesh.ts';
+import { switchFaults } from './switches.ts';
+
+const TARGETS: readonly Target[] = [
+  ...WORKLOADS.map((type) =>
+    type.kind === 'ReplicaSet' ? { ...type, matchCondition: NOT_FROM_A_DEPLOYMENT } : type,
+  ),
+  // Injectors act only on a new Pod.
+  { ...POD, operations: ['CREATE'] },
+  { group: '', kind: 'Namespace', resource: 'namespaces' },
+];
+
+export const sidecarInjection = defineRule({
+  id: 'sidecar-injection',
+  defaultAction: 'deny',
+  summary: 'A proxy that was asked for and will not be, or was not, injected',
+  explanation: `An injector that is not called, or that declines a pod, says nothing. The pod starts outside the mesh, with no \
+mutual TLS, policy or routing. This rule knows the OCI mesh, Istio and Linkerd, and evaluates the live selectors \
+of their webhooks, so revisions and tags work.
+
+It denies a Pod that should have its proxy and lacks it, a revision that no injector answers to, an OCI opt-in in \
+an unlabelled namespace, an OCI injector with no \`SIDECAR_IMAGE\`, and what would make an injector refuse every \
+pod. A Pod that a controller made gets a warning and an Event instead, unless the rule has \`denyPods: true\`.
+
+It warns of a switch in the wrong place or with an unknown value, an opt-in that is overruled, a mesh that is not \
+installed, a missing VirtualDeploymentBinding, \`hostNetwork\`, the proxy's own ports and user, a Job that the \
+proxy keeps from completing, and two meshes on one pod. Ambient mode and native sidecars raise nothing.`,
+  examples: {
+    cluster: exampleCluster('team: shop'),
+    failing: exampleWorkload('istio.io/rev: 1-29'),
+    passing: exampleWorkload('istio.io/rev: 1-30'),
+  },
+  targets: TARGETS,
+  needs: INJECTION_NEEDS,
+  check(context) {
+    const { subject, object } = context;
+    if (subject.kind === 'Namespace') return namespaceFaults(context);
+    const template = podTemplateOf(object);
+    if (!template || (subject.kind !== 'Pod' && isMadeByWorkload(subject))) return [];
+    const pod = new IncomingPod(context, template);
+    const meshes = meshesAround(pod);
+    if (meshes.length === 0) return pod.unknownNamespace();
+    return willRun(context) ? podFaults(meshes, pod) : [];
+  },
+});
+
+function willRun({ subject, object }: Context): boolean {
+  // A Node's Pod only mirrors one that the kubelet runs from a file.
+  if (subject.kind === 'Pod' && subject.door === 'admission') return controllerOf(object)?.kind !== 'Node';
+  return podToCome(subject) !== undefined;
+}
+
+/** Each step stands alone, so what needs no cluster is reported where the cluster is unknown. */
+function* attempted({ facts }: Context, steps: (() => Iterable<Fault>)[]): Iterable<Fault | Unknown> {
+  for (const step of steps) {
+    const faults = facts.attempt(() => [...step()]);
+    yield* Array.isArray(faults) ? faults : [faults];
+  }
+}
+
+function podFaults(meshes: readonly Mesh[], pod: IncomingPod): Iterable<Fault | Unknown> {
+  const { context } = pod;
+  // Its workload was judged, so only what has gone wrong in the cluster since is news.
+  if (isMadeByWorkload(context.subject)) {
+    const steps = meshes.map((mesh) => () => obstaclesTo(mesh, pod).filter(({ inCluster }) => inCluster));
+    return attempted(context, steps);
+  }
+  const soften = (fault: Fault): Fault =>
+    mayNeverBeCreated(context.subject) ? { ...fault, warnOnly: true } : fault;
+  return attempted(context, [
+    ...meshes.flatMap((mesh) => [
+      () => switchFaults(mesh, pod),
+      () => obstaclesTo(mesh, pod).map(soften),
+      () => conflictsWith(mesh, pod),
+    ]),
+    () => rivalMeshes(meshes, pod, (mesh) => !pod.container(mesh.proxy) && mesh.injection(pod) !== undefined),
+  ]);
+}
+
+function obstaclesTo(mesh: Mesh, pod: IncomingPod): Obstacle[] {
+  const missing = mesh.missingInjector(pod);
+  const obstacles = [...(missing ? [missing] : []), ...mesh.obstacles(pod)];
+  const isExplained = missing !== undefined || obstacles.some(({ inCluster }) => inCluster);
+  if (isExplained || !pod.isPastInjection || pod.container(mesh.proxy)) return obstacles;
+  return [...obstacles, ...missingProxy(mesh, pod)];
+}
+
+function missingProxy(mesh: Mesh, pod: IncomingPod): Obstacle[] {
+  const injection = mesh.injection(pod);
+  if (!injection) return [];
+  const doubt = injection.mayBeSkipped;
+  const service = injectorCalledFor(mesh, pod)?.webhook.clientConfig?.service;
+  const inspect = service
+    ? `: kubectl -n ${shellWord(service.namespace)} describe service ${shellWord(service.name)}`
+    : '';
+  const isStored = pod.context.subject.door !== 'admission';
+  return [
+    {
+      path: 'spec.containers',
+      message: `the Pod should have ${mesh.proxy} and lacks it, so it runs outside the mesh${doubt ? `; that is as meant if ${doubt}` : ''}`,
+      fix:
+        `${isStored ? 'recreate the Pod, and if it still has no proxy, ' : ''}check that the ${mesh.name} injector is up${inspect}\n` +
+        `or, to keep it out of the mesh, ${mesh.optOut}`,
+      warnOnly: doubt !== undefined,
+      inCluster: true,
+    },
+  ];
+}
+
+function rivalMeshes(meshes: readonly Mesh[], pod: IncomingPod, takesPod: (mesh: Mesh) => boolean): Fault[] {
+  const rivals = meshes.length > 1 ? meshes.filter(takesPod) : [];
+  const last = rivals.at(-1);
+  if (!last || rivals.length < 2) return [];
+  return [
+    {
+      path: pod.pathOfSwitch(rivals.flatMap(({ switches }) => switches)),
+      message: `${someOf(rivals.map(({ name }) => name))} each select the pods, and only one proxy can have their traffic`,
+      fix: `keep one mesh: remove the other's switch, or ${last.optOut}`,
+      warnOnly: true,
+    },
+  ];
+}
+
+/** Judges a namespace by what a plain pod in it would meet. It only warns: the injector may come next. */
+function namespaceFaults(context: Context): Iterable<Fault | Unknown> {
+  const { object } = context;
+  const meshes = MESHES.filter((mesh) => hasSwitch(mesh, object.metadata));
+  if (meshes.length === 0) return [];
+  const plain = { metadata: {}, spec: { containers: [] }, prefix: '' };
+  const pod = new IncomingPod(context, plain, namespaces.project(object).metadata);
+
+  const missingInjector = (mesh: Mesh): Fault[] => {
+    const obstacle = mesh.missingInjector(pod);
+    const set = mesh.switches.findLast(
+      ({ field, key }) => entryOf(object.metadata, field, key) !== undefined,
+    );
+    return obstacle && set
+      ? [{ ...obstacle, path: formatPath(['metadata', set.field, set.key]), warnOnly: true }]
+      : [];
+  };
+  return attempted(context, [
+    ...meshes.flatMap((mesh) => [() => switchFaults(mesh, pod), () => missingInjector(mesh)]),
+    () => rivalMeshes(meshes, pod, (mesh) => mesh.isWanted(pod) && !mesh.missingInjector(pod)),
+  ]);
+}

@@ -1,0 +1,148 @@
+import type { Fault } from '../../engine/finding.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { podTemplateOf } from '../../kube/workload.ts';
+import { someOf } from '../../text/phrases.ts';
+import { shellWord } from '../../text/shell.ts';
+import { type EffectivePod, withInjected } from '../pods/effective-pod.ts';
+import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from '../pods/pod-makers.ts';
+import { MUTATOR_NEEDS, possibleMutator } from '../pods/pod-mutators.ts';
+import { enforcedStandard } from '../pods/pod-security.ts';
+import { pspAccess } from '../pods/psp-access.ts';
+import { creatorsOf, grantCommands } from '../pods/psp/access.ts';
+import { policiesInForce, PSP_NEEDS, pspRefusal } from '../pods/psp/verdict.ts';
+import { ENFORCE_LABEL, type Standard } from '../pods/standards/standard.ts';
+import { podSecurityViolations } from '../pods/standards/violations.ts';
+import { injectorOf, type Violation } from '../pods/violation.ts';
+import { exampleCluster, exampleWorkload } from './examples.ts';
+import { IncomingPod } from './incoming-pod.ts';
+import { INJECTION_NEEDS, injectionsInto, meshesAround } from './injection.ts';
+import type { Injection } from './mesh.ts';
+
+/** The pod of a template, before and after one mesh has had it. */
+interface Meshed {
+  context: Context;
+  injection: Injection;
+  written: EffectivePod;
+  injected: EffectivePod;
+}
+
+interface Refusal {
+  by: string;
+  violations: Violation[];
+  /** The ways to have the pod admitted as it is. */
+  grant?: string;
+  /** Completes "unless ...". */
+  doubt?: string;
+}
+
+export const sidecarPrivileges = defineRule({
+  id: 'sidecar-privileges',
+  defaultAction: 'deny',
+  summary: 'An injected container that Pod Security or a PodSecurityPolicy will refuse',
+  explanation: `A mesh's init container needs \`NET_ADMIN\`, which even the \`baseline\` level forbids. The template does not \
+hold that container, so the API server stores the workload without a warning, and then refuses each of its pods.
+
+This rule adds to the pod what the OCI mesh, Istio or Linkerd would inject, going by the injector's own settings, \
+and judges that by the namespace's Pod Security level and the PodSecurityPolicies that the pod may use. It takes \
+the options of \`pod-security\` and \`psp-access\`, and leaves to them what the template itself breaks.
+
+A mesh's CNI plugin, ambient mode and \`interceptionMode: NONE\` need no privileged init container. Where the \
+injector's settings are not in the cluster, the rule only warns.`,
+  examples: {
+    cluster: exampleCluster(`${ENFORCE_LABEL}: baseline`),
+    failing: exampleWorkload('istio.io/rev: 1-30'),
+    passing: exampleWorkload('sidecar.istio.io/inject: "false"'),
+  },
+  targets: POD_MAKERS,
+  oncePerWorkload: true,
+  needs: [...INJECTION_NEEDS, ...PSP_NEEDS, ...MUTATOR_NEEDS],
+  check(context) {
+    const template = podTemplateOf(context.object);
+    const pod = template && new IncomingPod(context, template);
+    if (!pod || pod.isPastInjection) return [];
+    return meshesAround(pod).length > 0 ? faultsOf(pod) : pod.unknownNamespace();
+  },
+});
+
+function* faultsOf(pod: IncomingPod): Iterable<Fault> {
+  const { context } = pod;
+  const written = podToCome(context.subject);
+  if (!written) return;
+  const standard = enforcedStandard(context, written);
+  if (!standard && policiesInForce(context).length === 0) return;
+
+  for (const injection of injectionsInto(context, pod)) {
+    const injected = withInjected(written, injection, injection.mesh.name);
+    const meshed = { context, injection, written, injected };
+    const byStandard = standard && podSecurityRefusal(meshed, standard);
+    if (byStandard) yield faultOf(byStandard, injection, pod);
+    const byPolicies = policyRefusal(meshed);
+    if (byPolicies) yield faultOf(byPolicies, injection, pod);
+  }
+}
+
+function podSecurityRefusal({ context, injected }: Meshed, standard: Standard): Refusal | undefined {
+  const violationsAt = (level: Standard['level']): Violation[] =>
+    podSecurityViolations(injected, { ...standard, level }).filter(injectorOf);
+  const violations = violationsAt(standard.level);
+  if (violations.length === 0) return undefined;
+  const { namespace = '' } = context.subject;
+  const level = violationsAt('baseline').length > 0 ? 'privileged' : 'baseline';
+  return {
+    by: `Pod Security "${standard.name}" in namespace ${namespace}`,
+    violations,
+    grant: `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${level}`,
+    doubt: filledIn(violations, context, injected),
+  };
+}
+
+function policyRefusal({ context, written, injected }: Meshed): Refusal | undefined {
+  const { enforced } = context.optionsOf(pspAccess);
+  const refusal = pspRefusal(context, injected, enforced);
+  if (!refusal || pspRefusal(context, written, enforced)) return undefined;
+  const { closest, grantable, isEnforced } = refusal;
+  const creatorMayUse =
+    grantable && creatorsOf(context).length === 0 ? 'whoever applies it may use another' : undefined;
+  return {
+    by: `PodSecurityPolicy "${closest.policy.metadata.name}", the closest that ServiceAccount ${written.serviceAccount} may use,`,
+    violations: closest.violations,
+    grant: grantable
+      ? grantCommands(context.subject.namespace ?? '', written, grantable)
+      : `let ServiceAccount ${written.serviceAccount} use a PodSecurityPolicy that allows this; the cluster has none`,
+    doubt: isEnforced
+      ? (creatorMayUse ?? filledIn(closest.violations, context, injected))
+      : 'the PodSecurityPolicy plugin is off',
+  };
+}
+
+function filledIn(violations: Violation[], context: Context, pod: EffectivePod): string | undefined {
+  const mutator = violations.every(({ missing }) => missing) ? possibleMutator(context, pod) : undefined;
+  return mutator && `it is set by ${mutator}`;
+}
+
+function faultOf({ by, violations, grant, doubt }: Refusal, injection: Injection, pod: IncomingPod): Fault {
+  const { mesh, mayBeSkipped, mayDiffer } = injection;
+  const { subject } = pod.context;
+  const unless = doubt ?? mayBeSkipped ?? mayDiffer;
+  const needsNetAdmin = violations.some(
+    ({ container }) =>
+      container?.spec.name !== mesh.proxy &&
+      container?.spec.securityContext?.capabilities?.add?.includes('NET_ADMIN'),
+  );
+  // What a container inherits, the template can set for the whole pod.
+  const isInherited = ({ path }: Violation): boolean => path.startsWith(pod.path('spec', 'securityContext'));
+  const inTemplate = violations.every(isInherited) && violations.map(({ fix }) => fix).join('\n');
+  const remedies = [inTemplate, needsNetAdmin && mesh.useCni, grant, mesh.optOut].filter(Boolean);
+  const problems = someOf(
+    violations.map(({ problem }) => problem),
+    4,
+  );
+  return {
+    path: pod.pathOfSwitch(mesh.switches),
+    message: `${by} refuses what ${mesh.name} injects (${problems}), ${consequenceFor(subject)}${unless ? ` unless ${unless}` : ''}`,
+    fix: remedies.join('\nor '),
+    warnOnly: unless !== undefined || mayNeverBeCreated(subject),
+    // A change to a workload that already gets no pods makes nothing worse.
+    identity: 'refused',
+  };
+}
