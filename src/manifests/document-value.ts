@@ -43,7 +43,7 @@ function parse(document: Document): unknown {
     const isAtAction = [line, line - 1].some((near) => UNQUOTED_ACTION.test(source.line(near)));
     if (isAtAction || HELM_ACTION.test(text)) throw unrendered(document, line);
     const mayBeManifest = /\b(apiVersion|metadata)\b/.test(text) && /\bkind\b/.test(text);
-    throw new InputError(source.file, line, reasonFor(error, text), mayBeManifest ? 'broken' : 'foreign');
+    throw new InputError(source.file, line, reasonFor(error, text) + likelyCause(text), mayBeManifest ? 'broken' : 'foreign');
   }
 }
 
@@ -55,6 +55,13 @@ function reasonFor({ reason }: yaml.YAMLException, text: string): string {
   if (/alias "|\btag\b/.test(reason))
     return 'broken YAML: unknown alias or bad tag; quote text that starts with * or !';
   return `broken ${/^\s*\{/.test(text) ? 'JSON' : 'YAML'}: ${reason}`;
+}
+
+/** What comes along when a manifest is pasted from a page or a chat, and leaves the parser's words puzzling. */
+function likelyCause(text: string): string {
+  if (/^```/m.test(text)) return '; remove the Markdown ``` lines';
+  if (/^[ \w-]*:?\u00a0/m.test(text)) return '; replace the no-break spaces (U+00A0) with spaces';
+  return /^\s*\/\//.test(text) || /^\s*\{[^]*\n *\/\//.test(text) ? '; JSON has no // comments' : '';
 }
 
 /** Drops the fields that are null, and keeps the limits. An alias is walked each time that it is used. */

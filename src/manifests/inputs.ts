@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { displayName, findFiles, readBytes, STDIN } from './files.ts';
 import { InputError } from './input-error.ts';
+import { misspeltKind } from './misspelt-kinds.ts';
 import { Manifest, readEach } from './read.ts';
 import { decode, type SourceText } from './source-text.ts';
 
@@ -53,7 +54,8 @@ async function readFile(path: string): Promise<{ file: InputFile; errors: InputE
   const bytes = await readBytes(path);
   const file: InputFile = { path, bytes, source: decode(displayName(path), bytes), manifests: [] };
   const errors: InputError[] = [];
-  for (const result of readEach(file.source)) {
+  for (const read of readEach(file.source)) {
+    const result = (read instanceof Manifest && misspeltKind(read)) || read;
     if (result instanceof Manifest) file.manifests.push(result);
     else if (errors.push(result) === MOST_ERRORS_PER_FILE || result.fault === 'template') break;
   }

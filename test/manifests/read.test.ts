@@ -83,6 +83,9 @@ t.test('bad input is refused with its line and its cause', async (t) => {
     ],
     ['{\n"apiVersion": "v1"\n"kind": "Pod"}', /^f: line 3: broken JSON: missed comma/],
     ['\nkind: Pod\nmetadata: {}', /^f: line 2: not a Kubernetes object: it has no apiVersion$/],
+    [`\`\`\`yaml\n${configMap('a')}\`\`\``, /remove the Markdown/],
+    [configMap('a').replace(' ', '\u00a0'), /no-break spaces/],
+    ['// a pod\n{\n"apiVersion": "v1",\n"kind": "Pod"}', /JSON has no \/\/ comments/],
     ['Error: chart not found\n', /no apiVersion and kind/],
     ['[{"apiVersion": "v1", "kind": "Pod"}]', /a bare list of objects/],
     ['apiVersion: v1\nkind: List\nitems: {a: 1}', /line 3: items must be a list/],
@@ -163,6 +166,7 @@ t.test('a folder', async (t) => {
     'a.json': '{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}}',
     'half.yaml': `${configMap('before')}---\napiVersion: v1\nkind: [\n---\n${configMap('after')}`,
     'typo.yaml': 'apiversion: v1\nkind: ConfigMap\nmetadata: {name: typo}',
+    'lower.yaml': 'apiVersion: apps/v1\nkind: deployment',
     'README.md': configMap('prose'),
     'tsconfig.json': '{"a": 1 // no YAML\n, "b": [}',
     node_modules: { 'x.yaml': configMap('x') },
@@ -200,9 +204,9 @@ t.test('a folder', async (t) => {
   );
   t.match(
     errors.map(({ message }) => message),
-    [/half.yaml: line 7: broken YAML/, /typo.yaml: line 1: .* no apiVersion/, /missing.yaml: no such file/],
+    [/half.yaml: line 7: broken YAML/, /lower.yaml: line 2: .* exactly as "Deployment"/, /typo.yaml: line 1: .* no apiVersion/, /missing.yaml: no such file/],
   );
-  t.equal(errors.length, 3);
+  t.equal(errors.length, 4);
 });
 
 t.test('a named pipe is read, and a file past the limit is not', async (t) => {
