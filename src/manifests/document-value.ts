@@ -43,7 +43,12 @@ function parse(document: Document): unknown {
     const isAtAction = [line, line - 1].some((near) => UNQUOTED_ACTION.test(source.line(near)));
     if (isAtAction || HELM_ACTION.test(text)) throw unrendered(document, line);
     const mayBeManifest = /\b(apiVersion|metadata)\b/.test(text) && /\bkind\b/.test(text);
-    throw new InputError(source.file, line, reasonFor(error, text) + likelyCause(text), mayBeManifest ? 'broken' : 'foreign');
+    throw new InputError(
+      source.file,
+      line,
+      reasonFor(error, text) + likelyCause(text),
+      mayBeManifest ? 'broken' : 'foreign',
+    );
   }
 }
 

@@ -22,5 +22,9 @@ export function misspeltKind(manifest: Manifest): InputError | undefined {
   const { apiVersion, kind } = manifest.object;
   const spelling = SPELLINGS.get(keyOf(groupOf(apiVersion), kind)) ?? kind;
   if (spelling === kind) return undefined;
-  return new InputError(manifest.file, manifest.lineOf(['kind']), `the kind must be written exactly as "${spelling}"`);
+  return new InputError(
+    manifest.file,
+    manifest.lineOf(['kind']),
+    `the kind must be written exactly as "${spelling}"`,
+  );
 }

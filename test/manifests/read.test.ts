@@ -204,7 +204,12 @@ t.test('a folder', async (t) => {
   );
   t.match(
     errors.map(({ message }) => message),
-    [/half.yaml: line 7: broken YAML/, /lower.yaml: line 2: .* exactly as "Deployment"/, /typo.yaml: line 1: .* no apiVersion/, /missing.yaml: no such file/],
+    [
+      /half.yaml: line 7: broken YAML/,
+      /lower.yaml: line 2: .* exactly as "Deployment"/,
+      /typo.yaml: line 1: .* no apiVersion/,
+      /missing.yaml: no such file/,
+    ],
   );
   t.equal(errors.length, 4);
 });
