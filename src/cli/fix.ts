@@ -5,6 +5,7 @@ import { addSettingOptions } from './setting-options.ts';
 const EXAMPLES = `
 Examples:
   helm template my-chart | toerail fix -
+  kustomize build --enable-helm overlays/prod | toerail fix --policy policy.yaml
   toerail fix --write rendered/ --target-version 1.32
 
 It adds Argo CD's Sync annotations to known post-install Jobs and writes Certificate durations in their
