@@ -1,5 +1,5 @@
 # For clusters that Argo CD deploys to: changes Applications so that known Helm hooks cannot deadlock, and
-# refuses hooks that run before what they need. Read docs/argocd.md first if Argo CD manages its own Applications.
+# fails `toerail check` on hooks that run before what they need. docs/argo-cd.md says what it changes.
 apiVersion: v1
 kind: ConfigMap
 metadata:

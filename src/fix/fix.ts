@@ -33,7 +33,9 @@ export async function fix(paths: readonly string[], options: FixOptions): Promis
   for (const { message } of errors) writeMessage(message);
   if (errors.length > 0) throw new UsageError('nothing was written');
   if (!options.write && skipped.some(({ reason }) => reason.includes('template'))) {
-    throw new UsageError("the output would lack a template's objects, so nothing was written; render it first");
+    throw new UsageError(
+      "the output would lack a template's objects, so nothing was written; render it first",
+    );
   }
 
   const objects = files.reduce((count, { manifests }) => count + manifests.length, 0);

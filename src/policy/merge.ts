@@ -9,6 +9,7 @@ import type { CommonSettings, RuleSettings, Settings } from './schema.ts';
 
 const ARGOCD_USERS = [
   'system:serviceaccount:*:*argocd-application-controller',
+  'system:serviceaccount:*:*argocd-applicationset-controller',
   'system:serviceaccount:*:argocd-manager',
 ];
 

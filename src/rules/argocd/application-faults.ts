@@ -4,10 +4,11 @@ import { applyEdits } from '../../engine/edits.ts';
 import type { Fault } from '../../engine/finding.ts';
 import type { Context } from '../../engine/rule.ts';
 import { formatPath } from '../../kube/field-path.ts';
+import { controllerOf } from '../../kube/object.ts';
 import { didYouMean } from '../../text/nearest.ts';
 import { type Application, type PlacedSource, sourcesOf } from './application.ts';
 import { catalogueOf, chartOfSource, helmNameOf } from './charts.ts';
-import { helmRemedy } from './helm-source.ts';
+import { helmRemedy, overridingParameter } from './helm-source.ts';
 import { parseValueKey } from './helm-values.ts';
 import type { Chart, HookOptions } from './hook-options.ts';
 import { kustomizeRemedy } from './kustomize-source.ts';
@@ -18,6 +19,7 @@ type ApplicationContext = Context<HookOptions, Application>;
 const HELM_CHART = 'toerail/helm-chart';
 const HELM_PREFIX = 'toerail/helm-values-prefix';
 const KUSTOMIZE_CHART = 'toerail/kustomize-chart';
+const BOOKKEEPING_ANNOTATIONS = ['argocd.argoproj.io/refresh', 'notified.notifications.argoproj.io'];
 const PARENT_LABELS = ['app.kubernetes.io/instance', 'argocd.argoproj.io/instance'];
 
 /** An Application has no status subresource, so Argo CD's own bookkeeping arrives as ordinary updates. */
@@ -29,7 +31,7 @@ export function* faultsOfApplication(context: ApplicationContext): Iterable<Faul
   const { object, subject, options } = context;
   const old = subject.oldObject;
   const keepsSpec = old !== undefined && isDeepStrictEqual(object.spec, old.spec);
-  if (keepsSpec && !isDeepStrictEqual([object.status, object.operation], [old.status, old.operation])) return;
+  if (keepsSpec && !isDeepStrictEqual(bookkeepingOf(object), bookkeepingOf(old))) return;
 
   const catalogue = catalogueOf(options);
   for (const key of [HELM_CHART, KUSTOMIZE_CHART]) {
@@ -48,7 +50,20 @@ export function* faultsOfApplication(context: ApplicationContext): Iterable<Faul
   for (const placed of sources) {
     const fault = helmFault(context, placed, sources) ?? kustomizeFault(context, placed, sources);
     if (fault) yield keepsSpec ? { ...fault, warnOnly: true } : fault;
+
+    const overriding = old && overridingParameter(placed.source);
+    if (!overriding) continue;
+    yield {
+      path: formatPath([...placed.path, 'helm', 'parameters']),
+      message: `the parameter ${overriding} beats what the values now set there, so that setting does nothing`,
+      fix: 'remove the parameter from the live object; if Toerail added it, it will not come back',
+      warnOnly: true,
+    };
   }
+}
+
+function bookkeepingOf({ status, operation, metadata }: Application): unknown[] {
+  return [status, operation, ...BOOKKEEPING_ANNOTATIONS.map((key) => metadata.annotations?.[key])];
 }
 
 function annotationOf({ metadata, spec }: Application, key: string): string | undefined {
@@ -64,9 +79,10 @@ function chartNamed(catalogue: readonly Chart[], name: string | undefined): Char
 function situationOf({ object, subject, argocd }: ApplicationContext, optedIn: boolean): Situation {
   const prefix = optedIn ? annotationOf(object, HELM_PREFIX) : undefined;
   const isTracked = argocd || PARENT_LABELS.some((label) => object.metadata.labels?.[label] !== undefined);
+  const isGenerated = controllerOf(object)?.kind === 'ApplicationSet';
   return {
     // An edit to a file changes what the parent compares with, too.
-    hasParent: subject.door === 'admission' && isTracked,
+    hasParent: subject.door === 'admission' && isTracked && !isGenerated,
     optedIn,
     valuesPrefix: prefix ? parseValueKey(prefix) : [],
   };

@@ -73,12 +73,14 @@ The rule compares the objects of one set of files, so it runs in \`check\` and \
       if (!late) continue;
       const maker =
         late.object.kind === kind ? '' : ` (from ${late.object.kind} ${late.object.metadata.name})`;
+      // The kubelet goes on without a pull secret, and the image may be public.
+      const isCertain = !path.startsWith('imagePullSecrets');
+      const outcome = isCertain ? 'its pod never starts' : 'its pod cannot pull a private image';
       yield {
         path: `${template.prefix}spec.${path}`,
-        message: `this hook runs in ${describeStep(step)} but needs ${kind} ${name}${maker}, which Argo CD applies later, in ${describeStep(late.step)}; on a first sync its pod never starts and the sync hangs`,
+        message: `this hook runs in ${describeStep(step)} but needs ${kind} ${name}${maker}, which Argo CD applies later, in ${describeStep(late.step)}; on a first sync ${outcome} and the sync hangs`,
         fix: fixFor(late, step),
-        // On any later sync the object is already there.
-        warnOnly: true,
+        warnOnly: !isCertain,
       };
     }
   },

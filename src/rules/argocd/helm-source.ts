@@ -1,6 +1,6 @@
 // Makes a Helm source render its Job as a Sync hook, without touching a value that the user set.
 import type { Edit } from '../../engine/finding.ts';
-import { isRecord } from '../../kube/object.ts';
+import { isRecord, own } from '../../kube/object.ts';
 import { matchesAnyGlob } from '../../text/glob.ts';
 import type { HelmParameter, PlacedSource, Source } from './application.ts';
 import { BLOCKED, formatValueKey, HelmValues, parseValueKey, type ValueKey } from './helm-values.ts';
@@ -75,7 +75,7 @@ function obstacleIn(
   optedIn: boolean,
 ): string | undefined {
   const taken = settings.find(({ key }) => values.all.get(key) !== undefined);
-  if (taken) return `that would replace what it sets at or above ${formatValueKey(taken.key)}`;
+  if (taken) return `that could replace what it sets at or above ${formatValueKey(taken.key)}`;
   const displaced = chart.displaces?.find((dotted) => values.get(dotted) !== undefined);
   if (displaced) return `the chart would stop reading ${displaced} for those Jobs`;
   if (settings.some(({ key }) => key.at(-1) === SYNC_WAVE) && values.all.mentions(SYNC_WAVE)) {
@@ -96,9 +96,19 @@ function parameterOf({ key, value }: Setting): HelmParameter {
   };
 }
 
-/** `valuesObject` beside `values` would discard them, and a list that Git declares must not grow. */
-function prefersValuesObject(helm: NonNullable<Source['helm']>, hasParent: boolean): boolean {
-  return isRecord(helm.valuesObject) || (hasParent && Array.isArray(helm.parameters) && !helm.values);
+/**
+ * A parameter that the webhook added is not in Git, so it outlives a later choice there and beats it.
+ * Gives the key of such a parameter.
+ */
+export function overridingParameter({ helm }: Source): string | undefined {
+  const pair = syncPair(0);
+  const inline = new HelmValues({ values: helm?.values, valuesObject: helm?.valuesObject });
+  return helm?.parameters?.find(({ name = '', value }) => {
+    const key = parseValueKey(name);
+    if (value === undefined || own(pair, key.at(-1) ?? '') !== value) return false;
+    const chosen = inline.get(key);
+    return (typeof chosen === 'string' || typeof chosen === 'number') && String(chosen) !== value;
+  })?.name;
 }
 
 export function helmRemedy(
@@ -127,7 +137,8 @@ export function helmRemedy(
   }
 
   const obstacle = obstacleIn(values, chart, settings, situation.optedIn);
-  if (prefersValuesObject(helm, situation.hasParent)) {
+  // Never a new `valuesObject`: Argo CD would drop a `values` text for it, now or when Git gains one.
+  if (isRecord(helm.valuesObject)) {
     const at = [...path, 'helm', 'valuesObject'];
     const edits: Edit[] = settings.map(({ key, value }) => ({ path: [...at, ...key], value }));
     return { isCertain, change: { at, edits, obstacle } };

@@ -16,7 +16,10 @@ export function formatValueKey(key: ValueKey): string {
 
 const startsWith = (key: ValueKey, prefix: ValueKey): boolean => prefix.every((part, at) => key[at] === part);
 
-/** Stands for a value above the key that is not a map, which setting the key would replace. */
+/** In an ApplicationSet a key may still be a template. YAML reads an unquoted one as a map used as a key. */
+const isTemplated = (key: string): boolean => key.includes('{{') || key === '[object Object]';
+
+/** Stands for something above the key that setting it could replace: a scalar, a list or a template. */
 export const BLOCKED = Symbol('blocked');
 
 export class HelmValues {
@@ -27,7 +30,8 @@ export class HelmValues {
 
   constructor(private readonly helm: NonNullable<Source['helm']>) {
     this.#parameters = [...(helm.parameters ?? []), ...(helm.fileParameters ?? [])].map((parameter) => ({
-      key: parseValueKey(parameter.name ?? ''),
+      // `join[0]` sets the list `join`.
+      key: parseValueKey((parameter.name ?? '').replace(/\[\d+\].*/, '')),
       value: 'value' in parameter ? parameter.value : '',
     }));
     this.unseen = helm.valueFiles?.length ? 'its value files' : undefined;
@@ -49,10 +53,11 @@ export class HelmValues {
       (set) => startsWith(key, set.key) || startsWith(set.key, key),
     );
     if (parameter) return parameter.key.length < key.length ? BLOCKED : parameter.value;
+    if (this.#parameters.some((set) => set.key.some(isTemplated))) return BLOCKED;
     let value: unknown = this.#inline ?? undefined;
     for (const part of key) {
       if (value === undefined) return undefined;
-      if (!isRecord(value)) return BLOCKED;
+      if (!isRecord(value) || Object.keys(value).some(isTemplated)) return BLOCKED;
       value = own(value, part);
     }
     return value;

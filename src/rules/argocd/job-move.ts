@@ -104,6 +104,9 @@ export function doubtAboutMoving(job: Job, name: string, batch: ObjectSet): stri
     return 'it looks like a test, a notification or a clean-up, which must follow the rollout';
   }
 
+  if (helmHooksOf(job).includes('pre-install'))
+    return 'it also runs before the install, which it would no longer do';
+
   const pod = podTemplateOf(job)?.spec;
   const commands = JSON.stringify(pod?.containers?.map(({ command, args }) => [command, args]) ?? []);
   if (job.spec?.backoffLimit === 0 && !pod?.initContainers?.length && !WAITS.test(commands)) {
