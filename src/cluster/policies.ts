@@ -1,7 +1,8 @@
 import { defineFact, identity } from '../facts/fact.ts';
-import { validatingWebhooks } from '../facts/webhooks.ts';
+import { validatingWebhooks, type Webhook } from '../facts/webhooks.ts';
+import { own } from '../kube/object.ts';
 import { type ConfigMap, inNameOrder, parsePolicyConfigMap, POLICY_LABEL } from '../policy/config-map.ts';
-import type { PolicyDocument } from '../policy/document.ts';
+import { parsePolicy, type PolicyDocument } from '../policy/document.ts';
 import { messageOf } from '../text/phrases.ts';
 import { type ApiClient, hasStatus } from './client.ts';
 import { listFact } from './fact-reads.ts';
@@ -29,34 +30,56 @@ export interface ClusterPolicies {
   documents: PolicyDocument[];
   /** What could not be read, and so is left out. Tell the user: verdicts may differ from the webhook's. */
   problems: string[];
+  /** Toerail's validating webhooks, if it is installed and they may be read. */
+  webhooks: readonly Webhook[];
 }
 
 /** The policies in Toerail's namespace, which by default is the one that its webhooks call. */
 export async function readClusterPolicies(client: ApiClient, given?: string): Promise<ClusterPolicies> {
-  const namespace = given ?? (await installedNamespace(client)) ?? DEFAULT_NAMESPACE;
+  const webhooks = await installedWebhooks(client, given);
+  const service = webhooks[0]?.clientConfig?.service;
+  const namespace = given ?? service?.namespace ?? DEFAULT_NAMESPACE;
   const documents: PolicyDocument[] = [];
   const problems: string[] = [];
   try {
     for (const configMap of (await listFact(client, policyConfigMaps, namespace)).objects) {
-      await parsePolicyConfigMap(configMap).then(
-        (document) => documents.push(document),
-        (error: unknown) => problems.push(`a policy is invalid and left out: ${messageOf(error)}`),
-      );
+      try {
+        documents.push(await parsePolicyConfigMap(configMap));
+      } catch (error) {
+        const good = await lastGoodVersion(client, namespace, configMap.metadata.name ?? '', service?.name);
+        if (good) documents.push(good);
+        const outcome = good ? ', so its last good version applies' : ' and left out';
+        problems.push(`a policy is invalid${outcome}: ${messageOf(error)}`);
+      }
     }
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
     problems.push(`RBAC does not allow "list" on configmaps in ${namespace}, so the default policy applies`);
   }
-  return { namespace, documents: inNameOrder(documents), problems };
+  return { namespace, documents: inNameOrder(documents), problems, webhooks };
 }
 
-async function installedNamespace(client: ApiClient): Promise<string | undefined> {
+/** What the server falls back on. Listed, not fetched, so that it takes no further grant. */
+async function lastGoodVersion(
+  client: ApiClient,
+  namespace: string,
+  name: string,
+  installation = 'toerail',
+): Promise<PolicyDocument | undefined> {
+  const store = { ...policyConfigMaps, labels: undefined, name: `${installation}-last-good` };
+  const text = own((await listFact(client, store, namespace)).objects[0]?.data, name);
+  return text === undefined ? undefined : parsePolicy(text, name).catch(() => undefined);
+}
+
+async function installedWebhooks(client: ApiClient, namespace?: string): Promise<readonly Webhook[]> {
   try {
-    const own = { ...validatingWebhooks, labels: { 'app.kubernetes.io/name': 'toerail' } };
-    const [configuration] = (await listFact(client, own)).objects;
-    return configuration?.webhooks?.[0]?.clientConfig?.service?.namespace;
+    const labelled = { ...validatingWebhooks, labels: { 'app.kubernetes.io/name': 'toerail' } };
+    const installations = (await listFact(client, labelled)).objects.map(({ webhooks = [] }) => webhooks);
+    const isWanted = ([first]: readonly Webhook[]): boolean =>
+      namespace === undefined || first?.clientConfig?.service?.namespace === namespace;
+    return installations.find(isWanted) ?? [];
   } catch (error) {
-    if (hasStatus(error, 403)) return undefined;
+    if (hasStatus(error, 403)) return [];
     throw error;
   }
 }
