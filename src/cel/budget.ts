@@ -2,7 +2,7 @@
 // A step is about what one node of an expression takes. bench/runaway.ts holds the prices to the clock.
 import { Optional } from '@marcbachmann/cel-js';
 
-export const BUDGET = 200_000;
+export const BUDGET = 150_000;
 
 export const PRICES = {
   /** An error that `||`, `&&`, `all` or `exists` goes past. */
@@ -93,7 +93,7 @@ const COSTS = new Map<string, (...operands: unknown[]) => number>([
   ['lastIndexOf', search],
   ['split', (text, separator) => lengthOf(text) / 2 + search(text, separator)],
   ['replace', (text, old) => lengthOf(text) + search(text, old)],
-  ['charAt', lengthOf],
+  ...['charAt', 'lowerAsciiReplaced', 'upperAsciiReplaced'].map((name) => [name, lengthOf] as const),
   ['join', (list, separator) => weightOf(list) + lengthOf(list) * textCost(separator)],
   ...['sum', 'min', 'max', 'isSorted'].map((name) => [name, weightOf] as const),
   ...['quantity', 'isQuantity', 'timestamp'].map(

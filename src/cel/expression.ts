@@ -4,7 +4,7 @@ import { messageOf } from '../text/phrases.ts';
 import { truncate } from '../text/printable.ts';
 import { BUDGET, metered, OverBudget } from './budget.ts';
 import { adapt, meter, meterEvaluator, patternOf } from './internals.ts';
-import { createEnvironment } from './library.ts';
+import { createEnvironment, REPLACEMENT_SUFFIX } from './library.ts';
 import { compilePattern } from './regex.ts';
 import { literalText, nodesOf, pathsRead } from './syntax.ts';
 
@@ -35,12 +35,14 @@ export function compileExpression(source: string): Expression {
   try {
     const program = environment.parse(source);
     const nodes = nodesOf(program.ast);
+    nodes.forEach(checkMacro);
     nodes.forEach(adapt);
     const { type, error } = program.check();
     if (error) throw error;
     if (type !== 'bool' && type !== 'dyn') throw new Error(`it must give true or false, not ${type}`);
     nodes.forEach(checkPattern);
     nodes.forEach(meter);
+    if (nodes.some(usesTimeZone)) loadTimeZones();
     return {
       reads: pathsRead(program.ast),
       evaluate: (variables) => verdictOf(() => program(variables), source),
@@ -50,9 +52,19 @@ export function compileExpression(source: string): Expression {
     if (!(error instanceof ParseError || error instanceof CelTypeError)) throw error;
     const rest = excerpt(source.slice(error.range?.start));
     throw new Error(
-      `${error.summary.replace('matchesRe2', 'matches')}, at ${rest ? `"${rest}"` : 'its end'}`,
+      `${error.summary.replace(`${REPLACEMENT_SUFFIX}(`, '(')}, at ${rest ? `"${rest}"` : 'its end'}`,
     );
   }
+}
+
+/** cel-js would only call their variables unknown. */
+function checkMacro(node: ASTNode): void {
+  if (node.op !== 'rcall') return;
+  const [name, , operands] = node.args;
+  const hasTwoVariables = /^(all|exists|exists_?[oO]ne)$/.test(name) && operands.length === 3;
+  if (hasTwoVariables) throw new Error(`${name}() takes one variable here; write m.${name}(k, … m[k] …)`);
+  if (/^(transform(List|Map|MapEntry)|opt(Flat)?Map|sortBy)$/.test(name))
+    throw new Error(`${name}() is not available`);
 }
 
 function checkPattern(node: ASTNode): void {
@@ -62,6 +74,15 @@ function checkPattern(node: ASTNode): void {
   } catch (error) {
     throw new Error(`"${excerpt(pattern ?? '')}" is not an RE2 pattern: ${messageOf(error)}`);
   }
+}
+
+function usesTimeZone(node: ASTNode): boolean {
+  return node.op === 'rcall' && node.args[0].startsWith('get') && node.args[2].length > 0;
+}
+
+/** The first use of a time zone reads ICU's tables, which no review should wait for. */
+function loadTimeZones(): void {
+  new Date(0).toLocaleString('en-US', { timeZone: 'Europe/London' });
 }
 
 function excerpt(source: string): string {

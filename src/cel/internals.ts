@@ -1,8 +1,10 @@
-// cel-js has no cost limit, no way to replace `matches`, and a `has` that refuses `has(list[0].field)`.
+// cel-js has no cost limit, no way to replace a function or an operator, and a `has` that refuses `has(list[0].field)`.
 // This file alone reaches past its public types to mend that. The version is pinned, and test/cel/ fails
 // if any of these hooks stops working.
 import { type ASTNode, type Environment, Optional } from '@marcbachmann/cel-js';
 import { costOf, lengthOf, OverBudget, PRICES, spend } from './budget.ts';
+import { compareWhole } from './equality.ts';
+import { REPLACED, REPLACEMENT_SUFFIX } from './library.ts';
 import { compileCost } from './regex.ts';
 import { literalText } from './syntax.ts';
 
@@ -51,13 +53,13 @@ export function meterEvaluator(environment: Environment): void {
 }
 
 export function patternOf(node: ASTNode): ASTNode | undefined {
-  const takesPattern = node.op === 'rcall' && /^(matches|matchesRe2|find|findAll)$/.test(node.args[0]);
+  const takesPattern = node.op === 'rcall' && /^(matches|matchesReplaced|find|findAll)$/.test(node.args[0]);
   return takesPattern ? node.args[2][0] : undefined;
 }
 
 /** Before the type check. */
 export function adapt(node: ASTNode): void {
-  if (node.op === 'rcall' && node.args[0] === 'matches') node.args[0] = 'matchesRe2';
+  if (node.op === 'rcall' && REPLACED.includes(node.args[0])) node.args[0] += REPLACEMENT_SUFFIX;
   const argument = node.op === 'call' && node.args[0] === 'has' ? node.args[1][0] : undefined;
   if (argument?.op !== '.') return;
   const [parent, key] = argument.args;
@@ -75,7 +77,10 @@ export function adapt(node: ASTNode): void {
   });
 }
 
-/** After the type check: makes a node pay for the size of its operands before it works on them. */
+/**
+ * After the type check: makes a node pay for the size of its operands before it works on them,
+ * and compare them by `equality.ts`.
+ */
 export function meter(node: ASTNode): void {
   const target = inner(node).meta.alternate ?? inner(node);
   const { handle } = target;
@@ -83,7 +88,7 @@ export function meter(node: ASTNode): void {
   if (!handle || !cost) return;
   target.handle = (a, b, c, d) => {
     spend(PRICES.call + cost(a, b));
-    return handle(a, b, c, d);
+    return compareWhole(node.op, a, b) ?? handle(a, b, c, d);
   };
 }
 

@@ -1,9 +1,13 @@
 // The functions that Kubernetes adds to CEL, as far as custom rules have them.
-import { isDeepStrictEqual } from 'node:util';
 import { Environment, EvaluationError } from '@marcbachmann/cel-js';
 import { parseQuantity } from '../kube/quantity.ts';
 import { spend } from './budget.ts';
+import { equals, holds } from './equality.ts';
 import { matchesOf } from './regex.ts';
+
+/** Calls to these are renamed: cel-js's own patterns backtrack, and its case changes reach beyond ASCII. */
+export const REPLACED = ['matches', 'lowerAscii', 'upperAscii'];
+export const REPLACEMENT_SUFFIX = 'Replaced';
 
 const NANOS = 1_000_000_000n;
 
@@ -57,8 +61,11 @@ function addStrings(environment: Environment): void {
     return parts.join(replacement);
   };
   register(environment, {
-    // `matches` is renamed to this: cel-js's own uses JavaScript's patterns, which backtrack.
-    'string.matchesRe2(string): bool': (text: string, pattern: string) =>
+    'string.lowerAsciiReplaced(): string': (text: string) =>
+      text.replaceAll(/[A-Z]+/g, (letters) => letters.toLowerCase()),
+    'string.upperAsciiReplaced(): string': (text: string) =>
+      text.replaceAll(/[a-z]+/g, (letters) => letters.toUpperCase()),
+    'string.matchesReplaced(string): bool': (text: string, pattern: string) =>
       !matchesOf(text, pattern).next().done,
     'string.find(string): string': (text: string, pattern: string) =>
       matchesOf(text, pattern).next().value ?? '',
@@ -81,8 +88,6 @@ function ordered(list: unknown[], types = ['bigint', 'number', 'string']): Order
 function addLists(environment: Environment): void {
   const best = (list: unknown[], isBetter: (a: Ordered, b: Ordered) => boolean): Ordered =>
     list.length === 0 ? fail('empty_list') : ordered(list).reduce((a, b) => (isBetter(b, a) ? b : a));
-  const holds = (list: unknown[], item: unknown): boolean =>
-    typeof item === 'object' ? list.some((other) => isDeepStrictEqual(other, item)) : list.includes(item);
   const holdsAll = (list: unknown[], items: unknown[]): boolean => items.every((item) => holds(list, item));
 
   environment.registerType('Sets', Sets).registerConstant('sets', 'Sets', new Sets());
@@ -110,6 +115,7 @@ function register(environment: Environment, functions: Record<string, (...args: 
 export function createEnvironment(variables: readonly string[]): Environment {
   const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false });
   for (const name of variables) environment.registerVariable(name, 'dyn');
+  environment.registerOperator('optional<A> == optional<A>', equals);
   addQuantities(environment);
   addStrings(environment);
   addLists(environment);

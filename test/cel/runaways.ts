@@ -47,6 +47,7 @@ export const RUNAWAYS: Record<string, string> = {
   'a doubling tree': doubled('dyn([1])', 'dyn([x, x])', '[x] == [x]'),
   'string size': inLoops('size(object.spec.text) > 0'),
   'string search': inLoops('object.spec.text.lastIndexOf("aaaaaaaaaaaaaaaaaaab") < 0'),
+  'letter case': inLoops('object.spec.short.upperAscii() != ""'),
   split: inLoops('size(object.spec.text.split("")) > 0'),
   join: inLoops('size(object.spec.words.join(object.spec.text)) > 0'),
   replace: 'size(object.spec.short.replace("a", object.spec.text).replace("a", object.spec.text)) > 0',
@@ -63,3 +64,10 @@ export const RUNAWAYS: Record<string, string> = {
   'time zones': inLoops('timestamp("2027-01-01T00:00:00Z").getHours("Europe/Paris") >= 0'),
   'a long duration': 'duration(object.spec.digits) > duration("1s")',
 };
+
+/** A policy with the expression and, after it, a rule that denies HEAVY_OBJECT. */
+export function besideBystander(expression: string) {
+  const rule = { match: { kinds: 'Widget.example.com' }, message: 'm', fix: 'f', action: 'deny' };
+  const bystander = { ...rule, expression: 'object.spec.maps.all(item, item.index < 100)' };
+  return { customRules: { runaway: { ...rule, expression }, bystander } };
+}
