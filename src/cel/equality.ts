@@ -4,7 +4,8 @@ import { Optional } from '@marcbachmann/cel-js';
 
 function asMap(value: unknown): Map<string, unknown> | undefined {
   if (value instanceof Map) return value;
-  const isLiteral = typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+  const isLiteral =
+    typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
   return isLiteral ? new Map(Object.entries(value)) : undefined;
 }
 
@@ -17,7 +18,8 @@ export function equals(a: unknown, b: unknown): boolean {
   if (Array.isArray(a)) {
     return Array.isArray(b) && a.length === b.length && a.every((item, index) => equals(item, b[index]));
   }
-  if (a instanceof Optional) return b instanceof Optional && equals(a.orValue(undefined), b.orValue(undefined));
+  if (a instanceof Optional)
+    return b instanceof Optional && equals(a.orValue(undefined), b.orValue(undefined));
   const [first, second] = [asMap(a), asMap(b)];
   // A duration keeps its length in private fields.
   if (!first || !second) return isDeepStrictEqual(a?.valueOf(), b?.valueOf());

@@ -11,11 +11,16 @@ function endOf({ expires }: Exception): number {
   return expires === undefined ? Infinity : Date.parse(expires) + DAY_MS;
 }
 
+function namesKind(written: string, { kind, group }: Subject): boolean {
+  const name = written.toLowerCase();
+  return name === kind.toLowerCase() || name === `${kind}.${group}`.toLowerCase();
+}
+
 function covers(exception: Exception, subject: Subject): boolean {
   const { namespaces, kinds, names, labels, users, groups } = exception;
   return (
     (!namespaces || matchesAnyGlob(namespaces, policyNamespaceOf(subject))) &&
-    (!kinds || kinds.some((kind) => kind.toLowerCase() === subject.kind.toLowerCase())) &&
+    (!kinds || kinds.some((kind) => namesKind(kind, subject))) &&
     (!names || matchesAnyGlob(names, subject.name)) &&
     hasLabels(subject.object.metadata.labels, labels) &&
     (!users || matchesAnyGlob(users, subject.request?.user)) &&

@@ -44,7 +44,7 @@ export function isLeftAlone(subject: Subject): boolean {
   if (request?.subresource || request?.user === 'system:apiserver') return true;
   if (object.metadata.deletionTimestamp) return true;
   if (subject.operation !== 'CREATE' && isKubernetesItself(subject)) return true;
-  return oldObject !== undefined && onlyWindsDown(object, oldObject);
+  return oldObject !== undefined && onlyKeepsBooks(object, oldObject);
 }
 
 /** Whether a controller, not a person, is its author. A person's own ownerReferences do not count. */
@@ -58,17 +58,29 @@ export function isMadeByWorkload(subject: Subject): boolean {
   return controller !== undefined && isWorkload(controller) && isMadeByController(subject);
 }
 
-/** An update that changes status, drops a finalizer, scales down or suspends, and asks for nothing else. */
-function onlyWindsDown(object: KubeObject, old: KubeObject): boolean {
-  const spec = isRecord(object.spec) ? object.spec : {};
-  const oldSpec = isRecord(old.spec) ? old.spec : {};
-  const windsDown =
+const specOf = ({ spec }: KubeObject): Record<string, unknown> => (isRecord(spec) ? spec : {});
+
+/** An update that changes status or drops a finalizer, and asks for nothing more. */
+function onlyKeepsBooks(object: KubeObject, old: KubeObject): boolean {
+  const keepsBooks =
     (object.metadata.finalizers?.length ?? 0) < (old.metadata.finalizers?.length ?? 0) ||
+    !isDeepStrictEqual(object.status, old.status);
+  return keepsBooks && asksForNoMore(object, old);
+}
+
+/** An update that scales down or suspends, and asks for nothing more. It is never refused. */
+export function onlyScalesDown({ object, oldObject: old }: Subject): boolean {
+  if (!old) return false;
+  const [spec, oldSpec] = [specOf(object), specOf(old)];
+  const scalesDown =
     Number(spec.replicas) < Number(oldSpec.replicas) ||
     Number(spec.parallelism) < Number(oldSpec.parallelism) ||
-    (spec.suspend === true && oldSpec.suspend !== true) ||
-    !isDeepStrictEqual(object.status, old.status);
-  return windsDown && !(Number(spec.replicas) > Number(oldSpec.replicas)) && sameIntent(object, old);
+    (spec.suspend === true && oldSpec.suspend !== true);
+  return scalesDown && asksForNoMore(object, old);
+}
+
+function asksForNoMore(object: KubeObject, old: KubeObject): boolean {
+  return !(Number(specOf(object).replicas) > Number(specOf(old).replicas)) && sameIntent(object, old);
 }
 
 function sameIntent(object: KubeObject, old: KubeObject): boolean {

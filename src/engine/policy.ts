@@ -18,6 +18,7 @@ export interface Exception {
   /** The last day on which it holds, in UTC: `2027-03-31`. */
   expires?: string;
   namespaces?: readonly string[];
+  /** `Kind` or `Kind.group`. */
   kinds?: readonly string[];
   names?: readonly string[];
   labels?: Labels;

@@ -2,7 +2,7 @@ import type { FactSource } from '../facts/source.ts';
 import { printableLine } from '../text/printable.ts';
 import { isDeployedByArgoCd } from './argocd.ts';
 import type { Outcome } from './finding.ts';
-import { isLeftAlone, isMadeByWorkload } from './never-the-outage.ts';
+import { isLeftAlone, isMadeByWorkload, onlyScalesDown } from './never-the-outage.ts';
 import type { ConfiguredRule } from './policy.ts';
 import type { Setting } from './setting.ts';
 import { referenceTo, type Subject } from './subject.ts';
@@ -22,7 +22,8 @@ export async function review(
 
   const argocd = setting.argocd === true || isDeployedByArgoCd(subject, setting.policy.argocdUsers);
   const underReview: Case = { subject, setting, argocd };
-  const judging = isMadeByWorkload(subject) ? rules.filter(({ rule }) => !rule.oncePerWorkload) : rules;
+  let judging = isMadeByWorkload(subject) ? rules.filter(({ rule }) => !rule.oncePerWorkload) : rules;
+  if (onlyScalesDown(subject)) judging = judging.filter(({ rule }) => rule.warnsOnScaleDown);
 
   let verdicts = judging.map((configured) => verdictOf(configured, underReview, setting.source));
   if (verdicts.some((verdict) => verdict.facts.lookUps.length > 0 || needsConfirming(verdict))) {

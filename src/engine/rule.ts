@@ -72,6 +72,8 @@ export interface Rule<Options = unknown, T extends KubeObject = KubeObject> {
   everyKind?: readonly Operation[];
   /** Says nothing of the ReplicaSets, Jobs and Pods that a workload makes: it has judged the workload. */
   oncePerWorkload?: boolean;
+  /** Also judges an update that only scales down or suspends, which no rule may refuse. */
+  warnsOnScaleDown?: boolean;
   /** Every field has a default and a description. Build it from `option-types.ts`. */
   options?: z.ZodObject & z.ZodType<Options>;
   /** Asking for anything else is an error. */

@@ -5,7 +5,7 @@ import { printableLine, printableLines, truncate } from '../text/printable.ts';
 import { applyException, exceptionFor } from './exceptions.ts';
 import { Facts } from './facts.ts';
 import { type Fault, type Finding, milder } from './finding.ts';
-import { isMadeByController } from './never-the-outage.ts';
+import { isMadeByController, onlyScalesDown } from './never-the-outage.ts';
 import { actionFor } from './overrides.ts';
 import type { ConfiguredRule } from './policy.ts';
 import { preexistingFaults } from './ratchet.ts';
@@ -85,6 +85,7 @@ function reasonNotToDeny(
   if (subject.operation !== 'DELETE' && !isDeniablePod && isMadeByController(subject)) {
     return 'only a warning, as a controller made this object';
   }
+  if (onlyScalesDown(subject)) return 'only a warning, as scaling down is never refused';
   return ratchet && isPreexisting() ? 'only a warning, as the object already had this fault' : undefined;
 }
 

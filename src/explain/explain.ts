@@ -17,7 +17,7 @@ export interface ExplainOptions extends Pick<
   namespace?: string;
 }
 
-interface Policies {
+export interface Policies {
   documents: PolicyDocument[];
   problems: string[];
 }
@@ -41,19 +41,14 @@ export async function explain(
     ...problems,
     ...documents.flatMap((document) => undefinedCustomRules(document, documents)),
   ];
-  return { text: printableLines(text), notices: notices.map(printableLine) };
+  return { text: printableLines(text), notices: [...new Set(notices.map(printableLine))] };
 }
 
 async function readPolicies(options: ExplainOptions): Promise<Policies | undefined> {
   if (options.policy) return { documents: await readPolicyFiles(options.policy), problems: [] };
   if ((options.cluster ?? options.kubeconfig ?? options.context ?? options.namespace) === undefined)
     return undefined;
-  const { reachCluster } = await import('../cli/load-setting.ts');
-  const { readClusterPolicies } = await import('../cluster/policies.ts');
-  const { client } = await reachCluster(options);
-  const { namespace, documents, problems } = await readClusterPolicies(client, options.namespace);
-  const isEmpty = documents.length + problems.length === 0;
-  return { documents, problems: isEmpty ? [`the namespace ${namespace} holds no policy`] : problems };
+  return (await import('./from-cluster.ts')).policiesFromCluster(options);
 }
 
 /** Takes the id as a finding shows it too: `[toerail/removed-api]`. */

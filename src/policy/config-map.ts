@@ -17,9 +17,12 @@ export function isPolicyConfigMap({ apiVersion, kind, metadata }: KubeObject): b
 export async function parsePolicyConfigMap(configMap: ConfigMap, firstLine = 1): Promise<PolicyDocument> {
   const source = configMap.metadata.name ?? '';
   const text = configMap.data?.[POLICY_KEY];
-  if (typeof text === 'string') return parsePolicy(text, source, firstLine);
-  const found = Object.keys(configMap.data ?? {}).map((key) => `"${key}"`);
-  const message = `the policy must be text under the key "${POLICY_KEY}"; found ${found.join(', ') || 'no key'}`;
+  const keys = Object.keys(configMap.data ?? {});
+  // A second YAML key looks like a part of the policy, and nothing would read it.
+  const isAlone = keys.every((key) => key === POLICY_KEY || !/\.(ya?ml|json)$/i.test(key));
+  if (typeof text === 'string' && isAlone) return parsePolicy(text, source, firstLine);
+  const found = keys.map((key) => `"${key}"`).join(', ') || 'no key';
+  const message = `the whole policy must be text under the key "${POLICY_KEY}"; found ${found}`;
   throw new PolicyError(source, [{ line: firstLine, path: [], message }]);
 }
 

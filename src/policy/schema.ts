@@ -5,6 +5,7 @@ import { choice, flag, labels, listOf, text, wholeNumber } from '../engine/optio
 import type { Rule } from '../engine/rule.ts';
 import { parseRelease } from '../kube/release.ts';
 import { printableLine } from '../text/printable.ts';
+import { builtInNamed } from './kinds.ts';
 
 export const names = (description: string): z.ZodOptional<z.ZodType<string[]>> =>
   listOf(text(), 1).optional().describe(description);
@@ -70,6 +71,15 @@ export function sentence(): z.ZodType<string> {
   );
 }
 
+/** A plural or a glob would match nothing, without a word. */
+const kindName = text().transform((name, context) => {
+  const builtIn = builtInNamed(name);
+  if (builtIn) return name.includes('.') ? `${builtIn.kind}.${builtIn.group}` : builtIn.kind;
+  if (/^[A-Z][A-Za-z0-9]*(\.[a-z0-9-]+)*$/.test(name)) return name;
+  context.addIssue('must be a kind, as in Deployment or Certificate.cert-manager.io');
+  return z.NEVER;
+});
+
 const exception = z.strictObject({
   rule: listOf(text(), 1).describe('Rule ids or globs; "*" is every rule.'),
   reason: sentence().describe('Why the exception exists. Shown wherever it applies.'),
@@ -78,7 +88,7 @@ const exception = z.strictObject({
     .optional()
     .describe('The last day on which it holds, in UTC.'),
   namespaces: names('Names or globs.'),
-  kinds: names('Kinds, such as Deployment.'),
+  kinds: listOf(kindName, 1).optional().describe('Kinds, such as Deployment or Certificate.cert-manager.io.'),
   names: names('Object names or globs.'),
   labels: labels()
     .refine((wanted) => Object.keys(wanted).length > 0, { error: 'must not be empty' })
@@ -96,6 +106,10 @@ export const policySchema = z.strictObject({
   targetVersion: text()
     .refine((version) => parseRelease(version) !== undefined, {
       error: 'must be a Kubernetes version such as 1.30',
+    })
+    .refine((version) => !/^1\.[1-9]$/.test(version), {
+      error: ({ input }) =>
+        `is ${String(input)}; if a tool has dropped a zero, write "${String(input)}0" with the quotes`,
     })
     .optional()
     .describe("The Kubernetes release to be ready for. Default: the cluster's next one."),

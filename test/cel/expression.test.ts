@@ -3,7 +3,8 @@ import { compileExpression } from '../../src/cel/expression.ts';
 import { toCel } from '../../src/cel/values.ts';
 import { FACTS, FACT_SUBJECT } from './facts.ts';
 
-const evaluate = (source: string, object: object) => compileExpression(source).evaluate({ object: toCel(object) });
+const evaluate = (source: string, object: object) =>
+  compileExpression(source).evaluate({ object: toCel(object) });
 
 t.test("CEL's own semantics and Kubernetes' functions", async (t) => {
   for (const fact of FACTS) {

@@ -42,6 +42,7 @@ export function customRule(id: string, definition: Definition, expression: Expre
     summary: message,
     explanation: `An object passes if this is true:\n\n\`\`\`\n${definition.expression}\n\`\`\`\n\nFix: ${fix}`,
     targets: match.kinds.map((type) => ({ ...type, operations: match.operations })),
+    warnsOnScaleDown: true,
     needs: readsNamespace ? [namespaces] : [],
     check(context) {
       const { subject } = context;

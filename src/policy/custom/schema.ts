@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { choice, labels, listOf, text } from '../../engine/option-types.ts';
 import { isRecord } from '../../kube/object.ts';
+import { typeNamed } from '../kinds.ts';
 import { COMMON_SETTINGS, labelSelector, names, sentence } from '../schema.ts';
-import { typeNamed } from './kinds.ts';
 
 const kind = z
   .preprocess(

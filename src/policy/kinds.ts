@@ -1,7 +1,7 @@
-import type { ResourceType } from '../../kube/object.ts';
-import { KUBERNETES_APIS } from '../../rules/apis/kubernetes-apis.ts';
-import { resourceOf } from '../../rules/apis/resource-name.ts';
-import { didYouMean } from '../../text/nearest.ts';
+import type { ResourceType } from '../kube/object.ts';
+import { KUBERNETES_APIS } from '../rules/apis/kubernetes-apis.ts';
+import { resourceOf } from '../rules/apis/resource-name.ts';
+import { didYouMean } from '../text/nearest.ts';
 
 const CORE_KINDS = `ConfigMap Endpoints LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod
   PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount`.split(/\s+/);
@@ -13,15 +13,21 @@ const BUILT_IN: readonly ResourceType[] = [
   ...KUBERNETES_APIS.filter(({ group }) => group !== 'extensions'),
 ];
 
+/** By its kind or its plural, in any letter case, with or without its group. */
+export function builtInNamed(name: string): ResourceType | undefined {
+  const spelled = name.toLowerCase();
+  return BUILT_IN.find(({ group, kind, resource }) =>
+    [kind.toLowerCase(), resource].some(
+      (word) => spelled === word || (group && spelled === `${word}.${group}`),
+    ),
+  );
+}
+
 /** Reads `Deployment` or `Certificate.cert-manager.io`. Gives a sentence if it is neither. */
 export function typeNamed(name: string): ResourceType | string {
   const [, kind, group] = /^([a-z][a-z0-9]*)(?:\.([a-z0-9.-]+))?$/i.exec(name) ?? [];
   if (kind === undefined) return 'must be a kind, as in Deployment or Certificate.cert-manager.io';
-  const spelled = kind.toLowerCase();
-  const builtIn = BUILT_IN.find(
-    (type) =>
-      [type.kind.toLowerCase(), type.resource].includes(spelled) && (group ?? type.group) === type.group,
-  );
+  const builtIn = builtInNamed(name);
   if (builtIn) return { group: builtIn.group, kind: builtIn.kind, resource: builtIn.resource };
   // The group of a custom resource always has a dot.
   if (!group?.includes('.') || /^v\d\w*\./.test(group)) {

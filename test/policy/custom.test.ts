@@ -1,0 +1,128 @@
+import t from 'tap';
+import { besideBystander, HEAVY_OBJECT, RUNAWAYS } from '../cel/runaways.ts';
+import { deployment, namespace, TWO_REPLICAS } from '../support/deployments.ts';
+import { judge, policyOf, type Scene, SILENT } from '../support/judge.ts';
+
+const policyWith = (more: object) => ({ customRules: { mine: { ...TWO_REPLICAS, ...more } } });
+const run = (object: object, more: object, scene: Scene = {}) =>
+  judge(object, { rule: 'custom/mine', policy: policyWith(more), ...scene });
+const actionOf = async (...args: Parameters<typeof run>) => {
+  const { findings, undecided } = await run(...args);
+  return findings[0]?.action ?? (undecided.length > 0 ? 'undecided' : 'passes');
+};
+const [ONE, TWO] = [deployment('web', 1), deployment('web', 2)];
+
+t.test('a finding has the message, the fix, the field and the help link', async (t) => {
+  const { message, fix } = TWO_REPLICAS;
+  t.match((await run(ONE, { helpUrl: 'https://wiki.example.com/ha' })).findings, [
+    { rule: 'custom/mine', action: 'deny', path: 'spec.replicas', message, fix, helpUrl: 'example.com/ha' },
+  ]);
+  t.same(await run(TWO, {}), SILENT);
+  t.equal(await actionOf(ONE, { action: undefined }), 'warn', 'by default it warns');
+});
+
+t.test('match', async (t) => {
+  const matching = (match: object, object: object = ONE, scene?: Scene) =>
+    actionOf(object, { match: { kinds: 'Deployment', ...match } }, scene);
+  t.equal(await matching({ kinds: 'deployments.apps' }), 'deny');
+  t.equal(await matching({ kinds: 'Deployment.example.com' }), 'passes');
+  t.equal(await matching({ namespaces: 'def*' }), 'deny');
+  t.equal(await matching({ namespaces: 'shop' }), 'passes');
+  t.equal(await matching({ operations: 'update' }), 'passes');
+
+  const selecting = { objectSelector: { matchLabels: { ha: 'true' } } };
+  t.equal(await matching(selecting), 'passes');
+  const old = deployment('web', 2, { labels: { ha: 'true' } });
+  t.equal(await matching(selecting, ONE, { old }), 'deny', 'taking the label off is no way out');
+});
+
+t.test('updates', async (t) => {
+  t.equal(await actionOf(ONE, {}, { old: ONE }), 'warn', 'the ratchet applies');
+  t.match((await run(ONE, {}, { old: TWO })).findings, [{ action: 'warn', note: 'scaling down' }]);
+  const frozen = { expression: 'oldObject == null || object.spec.replicas == oldObject.spec.replicas' };
+  t.equal(await actionOf(TWO, frozen), 'passes');
+  t.equal(await actionOf(TWO, frozen, { old: ONE }), 'deny', 'but not to a rule about the change');
+});
+
+t.test('on a delete, the object is oldObject', async (t) => {
+  const rule = {
+    match: { kinds: 'Deployment', operations: 'DELETE' },
+    expression: 'object == null && oldObject.spec.replicas == 1',
+  };
+  t.equal(await actionOf(TWO, rule, { operation: 'DELETE' }), 'deny');
+  t.equal(await actionOf(ONE, rule, { operation: 'DELETE' }), 'passes');
+});
+
+t.test('what is not known makes the rule undecided', async (t) => {
+  const byTier = { expression: 'object.spec.replicas > 1 || namespaceObject.metadata.labels.tier != "prod"' };
+  t.equal(await actionOf(ONE, byTier, { cluster: namespace('default', { tier: 'prod' }) }), 'deny');
+  t.match((await run(ONE, byTier)).undecided, [{ reason: 'nothing is known of the cluster' }]);
+  t.equal(await actionOf(TWO, byTier), 'passes', 'unless the verdict does not depend on it');
+
+  const byUser = { expression: '"ops" in request.userInfo.groups' };
+  t.equal(await actionOf(ONE, byUser, { request: { groups: ['dev'] } }), 'deny');
+  t.match((await run(ONE, byUser)).undecided, [{ reason: 'known only at admission' }]);
+  t.match((await run(ONE, { expression: 'object.spec.paused' })).undecided, [
+    { reason: 'reads "object.spec.paused", which is not set; guard it with has()' },
+  ]);
+});
+
+t.test("a failure never quotes the object's data", async (t) => {
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, data: { key: 'hunter2(' } };
+  for (const expression of [
+    'int(object.data.key) > 0',
+    'object.data[object.data.key] == ""',
+    '"a".matches(object.data.key)',
+    'quantity(object.data.key).isInteger()',
+    'duration(object.data.key) > duration("1s")',
+  ]) {
+    const { undecided } = await run(secret, { match: { kinds: 'Secret' }, expression });
+    t.same(
+      undecided.map(({ reason }) => reason.includes('hunter2')),
+      [false],
+      expression,
+    );
+  }
+});
+
+t.test('a definition that cannot work is refused', async (t) => {
+  for (const [more, message] of [
+    [{ expression: 'object.spec.replicas >=' }, /expression: does not compile: .*at its end/],
+    [{ expression: 'objet.spec.replicas > 1' }, /does not compile: .*objet/],
+    [{ expression: 'params.least > 1' }, /does not compile: .*params/],
+    [{ expression: 'object.metadata.labels.all(k, v, v != "")' }, /all\(\) takes one variable/],
+    [{ expression: 'size(object.spec)' }, /must give true or false, not int/],
+    [{ expression: 'object.metadata.name.matches("(?=a)")' }, /is not an RE2 pattern/],
+    [{ expression: 'has(namespaceObject.metadata.annotations)' }, /annotations is not available/],
+    [{ expression: `${'('.repeat(2000)}true${')'.repeat(2000)}` }, /does not compile/],
+    [{ match: { kinds: 'Deploymnet' } }, /did you mean "Deployment"/],
+    [{ match: { kinds: 'Certificate' } }, /written with its group/],
+    [{ fix: undefined }, /fix: is required/],
+    [{ examples: { passing: ONE } }, /passing\[0\]: this example should pass, but the expression is false/],
+    [{ examples: { failing: [ONE, TWO] } }, /failing\[1\]: this example should fail/],
+    [{ examples: { passing: namespace('a') } }, /does not take in this Namespace/],
+    [{ examples: { passing: { ...ONE, spec: {} } } }, /which is not set/],
+  ] as const) {
+    await t.rejects(policyOf(policyWith(more)), { message }, String(message));
+  }
+  await t.rejects(policyOf({ customRules: { 'My Rule': TWO_REPLICAS } }), /lower-case letters/);
+});
+
+t.test('examples may be text, and may give a past, a user and a namespace', async (t) => {
+  const expression = `oldObject == null || request.userInfo.username == "ada" ||
+    namespaceObject.metadata.labels.?frozen.orValue("") != "true"`;
+  const frozen = { object: TWO, oldObject: ONE, namespaceLabels: { frozen: true } };
+  const examples = { passing: [JSON.stringify(ONE), { ...frozen, user: 'ada' }], failing: frozen };
+  await t.resolves(policyOf(policyWith({ expression, examples })));
+});
+
+t.test("a runaway is undecided and changes no other rule's verdict", async (t) => {
+  for (const [name, expression] of Object.entries(RUNAWAYS)) {
+    const outcome = await judge(HEAVY_OBJECT, { policy: besideBystander(expression), cluster: [] });
+    const expected = {
+      findings: [{ rule: 'custom/bystander', action: 'deny' }],
+      undecided: [{ rule: 'custom/runaway', reason: 'past its budget' }],
+    };
+    t.match(outcome, expected, name);
+  }
+});
