@@ -351,6 +351,9 @@ webhooks:
       matchExpressions:
         - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
     rules:
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["applications"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["applicationsets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["jobs"], operations: ["CREATE","UPDATE"], scope: "*" }
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -363,6 +366,230 @@ metadata:
   annotations:
     admissions.enforcer/disabled: "true"
 webhooks:
+  - name: cluster-objects.toerail.internal
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        namespace: "toerail"
+        name: toerail
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
+    objectSelector:
+      matchExpressions:
+        - { key: app.kubernetes.io/name, operator: NotIn, values: [toerail] }
+    rules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["namespaces"], operations: ["CREATE","DELETE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apiextensions.k8s.io"], apiVersions: ["*"], resources: ["customresourcedefinitions"], operations: ["DELETE"], scope: "*" }
+  - name: cluster-versions.toerail.internal
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    matchPolicy: Exact
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        namespace: "toerail"
+        name: toerail
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
+    objectSelector:
+      matchExpressions:
+        - { key: app.kubernetes.io/name, operator: NotIn, values: [toerail] }
+    rules:
+      - { apiGroups: ["apiextensions.k8s.io"], apiVersions: ["v1beta1"], resources: ["customresourcedefinitions"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apiregistration.k8s.io"], apiVersions: ["v1beta1"], resources: ["apiservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["clusterissuers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certificates.k8s.io"], apiVersions: ["v1beta1"], resources: ["certificatesigningrequests"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certificates.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clustertrustbundles"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["external-secrets.io"], apiVersions: ["v1beta1"], resources: ["clusterexternalsecrets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["external-secrets.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clustersecretstores"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["flowcontrol.apiserver.k8s.io"], apiVersions: ["v1beta1","v1beta2","v1beta3"], resources: ["flowschemas"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["flowcontrol.apiserver.k8s.io"], apiVersions: ["v1beta1","v1beta2","v1beta3"], resources: ["prioritylevelconfigurations"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["gatewayclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.sh"], apiVersions: ["v1alpha5"], resources: ["machines"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.sh"], apiVersions: ["v1beta1"], resources: ["nodeclaims"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.sh"], apiVersions: ["v1beta1"], resources: ["nodepools"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.sh"], apiVersions: ["v1alpha5"], resources: ["provisioners"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.k8s.io"], apiVersions: ["v1alpha1"], resources: ["clustercidrs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.k8s.io"], apiVersions: ["v1beta1"], resources: ["ingressclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["ipaddresses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["servicecidrs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["node.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["runtimeclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["policy"], apiVersions: ["v1beta1"], resources: ["podsecuritypolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clusterrolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clusterroles"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha3","v1beta1","v1beta2"], resources: ["deviceclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha3","v1beta2"], resources: ["devicetaintrules"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha1","v1alpha2"], resources: ["resourceclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1","v1beta2"], resources: ["resourceslices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["scheduling.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["priorityclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1beta1"], resources: ["csidrivers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1beta1"], resources: ["csinodes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1beta1"], resources: ["storageclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["volumeattachments"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["volumeattributesclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storagemigration.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["storageversionmigrations"], operations: ["CREATE","UPDATE"], scope: "*" }
+  - name: objects.toerail.internal
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        namespace: "toerail"
+        name: toerail
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
+    rules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["pods"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["replicationcontrollers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["services"], operations: ["DELETE"], scope: "*" }
+      - { apiGroups: ["appmesh.k8s.aws"], apiVersions: ["*"], resources: ["virtualrouters"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["daemonsets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["deployments"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["replicasets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["statefulsets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["applications"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["applicationsets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["rollouts"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["autoscaling"], apiVersions: ["*"], resources: ["horizontalpodautoscalers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["cronjobs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["jobs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["cert-manager.io"], apiVersions: ["*"], resources: ["certificates"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["flagger.app"], apiVersions: ["*"], resources: ["canaries"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["grpcroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tcproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tlsroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["udproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["keda.sh"], apiVersions: ["*"], resources: ["scaledobjects"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshhttproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshtcproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["destinationrules"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.k8s.io"], apiVersions: ["*"], resources: ["ingresses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["catalogsources"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["operatorgroups"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["subscriptions"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["policy.linkerd.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["projectcontour.io"], apiVersions: ["*"], resources: ["httpproxies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["route.openshift.io"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["ingressgatewayroutetables"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["ingressgateways"], operations: ["DELETE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["meshes"], operations: ["DELETE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualdeployments"], operations: ["DELETE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualserviceroutetables"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["DELETE"], scope: "*" }
+      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["services"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["split.smi-spec.io"], apiVersions: ["*"], resources: ["trafficsplits"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+  - name: versions.toerail.internal
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    matchPolicy: Exact
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        namespace: "toerail"
+        name: toerail
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
+    rules:
+      - { apiGroups: ["acme.cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["challenges"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["acme.cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["orders"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["authentication.istio.io"], apiVersions: ["v1alpha1"], resources: ["meshpolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["authentication.istio.io"], apiVersions: ["v1alpha1"], resources: ["policies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["certificaterequests"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["issuers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certificates.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["podcertificaterequests"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["certificaterequests"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["certificates"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["challenges"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["clusterissuers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["issuers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["orders"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["adapters"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["attributemanifests"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["handlers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["httpapispecbindings"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["httpapispecs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["instances"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["quotaspecbindings"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["quotaspecs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["rules"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["templates"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["discovery.k8s.io"], apiVersions: ["v1beta1"], resources: ["endpointslices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["external-secrets.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["externalsecrets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["external-secrets.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["secretstores"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["backendlbpolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["backendtlspolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["gateways"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["referencegrants"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["referencepolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.x-k8s.io"], apiVersions: ["v1alpha1"], resources: ["xlistenersets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["helm.toolkit.fluxcd.io"], apiVersions: ["v2beta1","v2beta2"], resources: ["helmreleases"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["image.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["imagepolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["image.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["imagerepositories"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["image.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["imageupdateautomations"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.k8s.aws"], apiVersions: ["v1alpha1"], resources: ["awsnodetemplates"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.k8s.aws"], apiVersions: ["v1beta1"], resources: ["ec2nodeclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["kustomize.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["kustomizations"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["alerts"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["providers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["receivers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["policy"], apiVersions: ["v1beta1"], resources: ["poddisruptionbudgets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["rolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["roles"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["clusterrbacconfigs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["rbacconfigs"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["servicerolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["serviceroles"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha2","v1alpha3"], resources: ["podschedulingcontexts"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha1"], resources: ["podschedulings"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha2"], resources: ["resourceclaimparameters"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha1","v1alpha2","v1alpha3","v1beta1","v1beta2"], resources: ["resourceclaims"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha1","v1alpha2","v1alpha3","v1beta1","v1beta2"], resources: ["resourceclaimtemplates"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha2"], resources: ["resourceclassparameters"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha3"], resources: ["resourcepoolstatusrequests"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["scheduling.k8s.io"], apiVersions: ["v1alpha1"], resources: ["workloads"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["source.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["buckets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["source.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["gitrepositories"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["source.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["helmcharts"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["source.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["helmrepositories"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["source.toolkit.fluxcd.io"], apiVersions: ["v1beta2"], resources: ["ocirepositories"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["csistoragecapacities"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["v1alpha1"], resources: ["middlewares"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["v1alpha1"], resources: ["middlewaretcps"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["v1alpha1"], resources: ["serverstransports"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["v1alpha1"], resources: ["tlsoptions"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["v1alpha1"], resources: ["tlsstores"], operations: ["CREATE","UPDATE"], scope: "*" }
   - name: releases.toerail.internal
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun

@@ -13,7 +13,12 @@ export const CHART = 'deploy/helm/toerail';
 
 /** One line an entry, so that a diff shows what a change to a rule asks of a cluster. */
 function table(content: object): string {
-  const body = yaml.dump(JSON.parse(JSON.stringify(content)), { flowLevel: 2, lineWidth: -1 });
+  // js-yaml leaves a `?` unquoted in flow style, and Helm then reads the whole file as empty.
+  const body = yaml.dump(JSON.parse(JSON.stringify(content)), {
+    flowLevel: 2,
+    lineWidth: -1,
+    forceQuotes: true,
+  });
   return `# Written by "make generate" from the rules' declarations. Do not edit.\n${body}`;
 }
 

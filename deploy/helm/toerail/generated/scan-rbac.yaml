@@ -1,83 +1,83 @@
 # Written by "make generate" from the rules' declarations. Do not edit.
 cluster:
-  - {apiGroups: [''], resources: [namespaces, serviceaccounts, services], verbs: [get, list]}
-  - {apiGroups: [''], resources: [configmaps], resourceNames: [istio-sidecar-injector], verbs: [get, list]}
-  - {apiGroups: [''], resources: [configmaps], resourceNames: [linkerd-config], verbs: [get, list]}
-  - {apiGroups: [''], resources: [configmaps], resourceNames: [oci-service-operator-servicemesh-config], verbs: [get, list]}
-  - {apiGroups: [''], resources: [persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers], verbs: [list]}
-  - {apiGroups: [acme.cert-manager.io], resources: ['*', challenges, orders], verbs: [list]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingadmissionpolicies, mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [get, list]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list]}
-  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [get, list]}
-  - {apiGroups: [appmesh.k8s.aws], resources: ['*', virtualrouters], verbs: [list]}
-  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
-  - {apiGroups: [argoproj.io], resources: ['*', applications, applicationsets, rollouts], verbs: [list]}
-  - {apiGroups: [authentication.istio.io], resources: [meshpolicies, policies], verbs: [list]}
-  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
-  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
-  - {apiGroups: [cdi.kubevirt.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [ceph.rook.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [cert-manager.io], resources: ['*', certificaterequests, certificates, clusterissuers, issuers], verbs: [list]}
-  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests, clustertrustbundles, podcertificaterequests], verbs: [list]}
-  - {apiGroups: [certmanager.k8s.io], resources: [certificaterequests, certificates, challenges, clusterissuers, issuers, orders], verbs: [list]}
-  - {apiGroups: [config.istio.io], resources: [adapters, attributemanifests, handlers, httpapispecbindings, httpapispecs, instances, quotaspecbindings, quotaspecs, rules, templates], verbs: [list]}
-  - {apiGroups: [crdb.cockroachlabs.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
-  - {apiGroups: [elbv2.k8s.aws], resources: ['*'], verbs: [list]}
-  - {apiGroups: [extensions], resources: [ingresses], verbs: [list]}
-  - {apiGroups: [extensions.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [external-secrets.io], resources: [clusterexternalsecrets, clustersecretstores, externalsecrets, secretstores], verbs: [list]}
-  - {apiGroups: [flagger.app], resources: [canaries], verbs: [list]}
-  - {apiGroups: [flowcontrol.apiserver.k8s.io], resources: [flowschemas, prioritylevelconfigurations], verbs: [list]}
-  - {apiGroups: [gateway.networking.k8s.io], resources: ['*', backendlbpolicies, backendtlspolicies, gatewayclasses, gateways, grpcroutes, httproutes, referencegrants, referencepolicies, tcproutes, tlsroutes, udproutes], verbs: [list]}
-  - {apiGroups: [gateway.networking.x-k8s.io], resources: [xlistenersets], verbs: [list]}
-  - {apiGroups: [helm.toolkit.fluxcd.io], resources: ['*', helmreleases], verbs: [list]}
-  - {apiGroups: [image.toolkit.fluxcd.io], resources: [imagepolicies, imagerepositories, imageupdateautomations], verbs: [list]}
-  - {apiGroups: [install.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [kafka.strimzi.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [karpenter.k8s.aws], resources: [awsnodetemplates, ec2nodeclasses], verbs: [list]}
-  - {apiGroups: [karpenter.sh], resources: ['*', machines, nodeclaims, nodepools, provisioners], verbs: [list]}
-  - {apiGroups: [keda.sh], resources: ['*', scaledobjects], verbs: [list]}
-  - {apiGroups: [kubevirt.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [kuma.io], resources: [meshhttproutes, meshtcproutes, trafficroutes], verbs: [list]}
-  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: ['*', kustomizations], verbs: [list]}
-  - {apiGroups: [linkerd.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [longhorn.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [monitoring.coreos.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [networking.istio.io], resources: ['*', destinationrules, virtualservices], verbs: [list]}
-  - {apiGroups: [networking.k8s.io], resources: [clustercidrs, ingressclasses, ingresses, ipaddresses, servicecidrs], verbs: [list]}
-  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
-  - {apiGroups: [notification.toolkit.fluxcd.io], resources: [alerts, providers, receivers], verbs: [list]}
-  - {apiGroups: [oci.oracle.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [openreports.io], resources: [clusterreports, reports], verbs: [create, delete, list, update]}
-  - {apiGroups: [operators.coreos.com], resources: [catalogsources, operatorgroups], verbs: [get, list]}
-  - {apiGroups: [operators.coreos.com], resources: ['*', subscriptions], verbs: [list]}
-  - {apiGroups: [policy], resources: [podsecuritypolicies], verbs: [get, list]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
-  - {apiGroups: [policy.linkerd.io], resources: ['*', httproutes], verbs: [list]}
-  - {apiGroups: [postgresql.cnpg.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [projectcontour.io], resources: [httpproxies], verbs: [list]}
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, clusterroles, rolebindings, roles], verbs: [get, list]}
-  - {apiGroups: [rbac.istio.io], resources: [clusterrbacconfigs, rbacconfigs, servicerolebindings, serviceroles], verbs: [list]}
-  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, devicetaintrules, podschedulingcontexts, podschedulings, resourceclaimparameters, resourceclaims, resourceclaimtemplates, resourceclasses, resourceclassparameters, resourcepoolstatusrequests, resourceslices], verbs: [list]}
-  - {apiGroups: [route.openshift.io], resources: [routes], verbs: [list]}
-  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses, workloads], verbs: [list]}
-  - {apiGroups: [security.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: [accesspolicies, ingressgatewaydeployments, ingressgatewayroutetables, ingressgateways, meshes, virtualdeploymentbindings, virtualdeployments, virtualserviceroutetables, virtualservices], verbs: [get, list]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [serving.knative.dev], resources: ['*', routes, services], verbs: [list]}
-  - {apiGroups: [snapshot.storage.k8s.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [source.toolkit.fluxcd.io], resources: ['*', buckets, gitrepositories, helmcharts, helmrepositories, ocirepositories], verbs: [list]}
-  - {apiGroups: [split.smi-spec.io], resources: [trafficsplits], verbs: [list]}
-  - {apiGroups: [storage.k8s.io], resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments, volumeattributesclasses], verbs: [list]}
-  - {apiGroups: [storagemigration.k8s.io], resources: [storageversionmigrations], verbs: [list]}
-  - {apiGroups: [telemetry.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [traefik.containo.us], resources: [ingressroutes, ingressroutetcps, ingressrouteudps, middlewares, middlewaretcps, serverstransports, tlsoptions, tlsstores, traefikservices], verbs: [list]}
-  - {apiGroups: [traefik.io], resources: [ingressroutes, ingressroutetcps, ingressrouteudps, traefikservices], verbs: [list]}
-  - {apiGroups: [wgpolicyk8s.io], resources: [clusterpolicyreports, policyreports], verbs: [create, delete, list, update]}
+  - {'apiGroups': [''], 'resources': ['namespaces', 'serviceaccounts', 'services'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['istio-sidecar-injector'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['linkerd-config'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['oci-service-operator-servicemesh-config'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['persistentvolumeclaims', 'persistentvolumes', 'pods', 'replicationcontrollers'], 'verbs': ['list']}
+  - {'apiGroups': ['acme.cert-manager.io'], 'resources': ['*', 'challenges', 'orders'], 'verbs': ['list']}
+  - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['mutatingadmissionpolicies', 'mutatingwebhookconfigurations', 'validatingwebhookconfigurations'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['apiextensions.k8s.io'], 'resources': ['customresourcedefinitions'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['apiregistration.k8s.io'], 'resources': ['apiservices'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['appmesh.k8s.aws'], 'resources': ['*', 'virtualrouters'], 'verbs': ['list']}
+  - {'apiGroups': ['apps'], 'resources': ['daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['list']}
+  - {'apiGroups': ['argoproj.io'], 'resources': ['*', 'applications', 'applicationsets', 'rollouts'], 'verbs': ['list']}
+  - {'apiGroups': ['authentication.istio.io'], 'resources': ['meshpolicies', 'policies'], 'verbs': ['list']}
+  - {'apiGroups': ['authorization.k8s.io'], 'resources': ['subjectaccessreviews'], 'verbs': ['create']}
+  - {'apiGroups': ['autoscaling'], 'resources': ['horizontalpodautoscalers'], 'verbs': ['list']}
+  - {'apiGroups': ['batch'], 'resources': ['cronjobs', 'jobs'], 'verbs': ['list']}
+  - {'apiGroups': ['cdi.kubevirt.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['ceph.rook.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['cert-manager.io'], 'resources': ['*', 'certificaterequests', 'certificates', 'clusterissuers', 'issuers'], 'verbs': ['list']}
+  - {'apiGroups': ['certificates.k8s.io'], 'resources': ['certificatesigningrequests', 'clustertrustbundles', 'podcertificaterequests'], 'verbs': ['list']}
+  - {'apiGroups': ['certmanager.k8s.io'], 'resources': ['certificaterequests', 'certificates', 'challenges', 'clusterissuers', 'issuers', 'orders'], 'verbs': ['list']}
+  - {'apiGroups': ['config.istio.io'], 'resources': ['adapters', 'attributemanifests', 'handlers', 'httpapispecbindings', 'httpapispecs', 'instances', 'quotaspecbindings', 'quotaspecs', 'rules', 'templates'], 'verbs': ['list']}
+  - {'apiGroups': ['crdb.cockroachlabs.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['discovery.k8s.io'], 'resources': ['endpointslices'], 'verbs': ['list']}
+  - {'apiGroups': ['elbv2.k8s.aws'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['extensions'], 'resources': ['ingresses'], 'verbs': ['list']}
+  - {'apiGroups': ['extensions.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['external-secrets.io'], 'resources': ['clusterexternalsecrets', 'clustersecretstores', 'externalsecrets', 'secretstores'], 'verbs': ['list']}
+  - {'apiGroups': ['flagger.app'], 'resources': ['canaries'], 'verbs': ['list']}
+  - {'apiGroups': ['flowcontrol.apiserver.k8s.io'], 'resources': ['flowschemas', 'prioritylevelconfigurations'], 'verbs': ['list']}
+  - {'apiGroups': ['gateway.networking.k8s.io'], 'resources': ['*', 'backendlbpolicies', 'backendtlspolicies', 'gatewayclasses', 'gateways', 'grpcroutes', 'httproutes', 'referencegrants', 'referencepolicies', 'tcproutes', 'tlsroutes', 'udproutes'], 'verbs': ['list']}
+  - {'apiGroups': ['gateway.networking.x-k8s.io'], 'resources': ['xlistenersets'], 'verbs': ['list']}
+  - {'apiGroups': ['helm.toolkit.fluxcd.io'], 'resources': ['*', 'helmreleases'], 'verbs': ['list']}
+  - {'apiGroups': ['image.toolkit.fluxcd.io'], 'resources': ['imagepolicies', 'imagerepositories', 'imageupdateautomations'], 'verbs': ['list']}
+  - {'apiGroups': ['install.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['kafka.strimzi.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['karpenter.k8s.aws'], 'resources': ['awsnodetemplates', 'ec2nodeclasses'], 'verbs': ['list']}
+  - {'apiGroups': ['karpenter.sh'], 'resources': ['*', 'machines', 'nodeclaims', 'nodepools', 'provisioners'], 'verbs': ['list']}
+  - {'apiGroups': ['keda.sh'], 'resources': ['*', 'scaledobjects'], 'verbs': ['list']}
+  - {'apiGroups': ['kubevirt.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['kuma.io'], 'resources': ['meshhttproutes', 'meshtcproutes', 'trafficroutes'], 'verbs': ['list']}
+  - {'apiGroups': ['kustomize.toolkit.fluxcd.io'], 'resources': ['*', 'kustomizations'], 'verbs': ['list']}
+  - {'apiGroups': ['linkerd.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['longhorn.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['monitoring.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['networking.istio.io'], 'resources': ['*', 'destinationrules', 'virtualservices'], 'verbs': ['list']}
+  - {'apiGroups': ['networking.k8s.io'], 'resources': ['clustercidrs', 'ingressclasses', 'ingresses', 'ipaddresses', 'servicecidrs'], 'verbs': ['list']}
+  - {'apiGroups': ['node.k8s.io'], 'resources': ['runtimeclasses'], 'verbs': ['list']}
+  - {'apiGroups': ['notification.toolkit.fluxcd.io'], 'resources': ['alerts', 'providers', 'receivers'], 'verbs': ['list']}
+  - {'apiGroups': ['oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['openreports.io'], 'resources': ['clusterreports', 'reports'], 'verbs': ['create', 'delete', 'list', 'update']}
+  - {'apiGroups': ['operators.coreos.com'], 'resources': ['catalogsources', 'operatorgroups'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['operators.coreos.com'], 'resources': ['*', 'subscriptions'], 'verbs': ['list']}
+  - {'apiGroups': ['policy'], 'resources': ['podsecuritypolicies'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['policy'], 'resources': ['poddisruptionbudgets'], 'verbs': ['list']}
+  - {'apiGroups': ['policy.linkerd.io'], 'resources': ['*', 'httproutes'], 'verbs': ['list']}
+  - {'apiGroups': ['postgresql.cnpg.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['projectcontour.io'], 'resources': ['httpproxies'], 'verbs': ['list']}
+  - {'apiGroups': ['rbac.authorization.k8s.io'], 'resources': ['clusterrolebindings', 'clusterroles', 'rolebindings', 'roles'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['rbac.istio.io'], 'resources': ['clusterrbacconfigs', 'rbacconfigs', 'servicerolebindings', 'serviceroles'], 'verbs': ['list']}
+  - {'apiGroups': ['resource.k8s.io'], 'resources': ['deviceclasses', 'devicetaintrules', 'podschedulingcontexts', 'podschedulings', 'resourceclaimparameters', 'resourceclaims', 'resourceclaimtemplates', 'resourceclasses', 'resourceclassparameters', 'resourcepoolstatusrequests', 'resourceslices'], 'verbs': ['list']}
+  - {'apiGroups': ['route.openshift.io'], 'resources': ['routes'], 'verbs': ['list']}
+  - {'apiGroups': ['scheduling.k8s.io'], 'resources': ['priorityclasses', 'workloads'], 'verbs': ['list']}
+  - {'apiGroups': ['security.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['accesspolicies', 'ingressgatewaydeployments', 'ingressgatewayroutetables', 'ingressgateways', 'meshes', 'virtualdeploymentbindings', 'virtualdeployments', 'virtualserviceroutetables', 'virtualservices'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['serving.knative.dev'], 'resources': ['*', 'routes', 'services'], 'verbs': ['list']}
+  - {'apiGroups': ['snapshot.storage.k8s.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['source.toolkit.fluxcd.io'], 'resources': ['*', 'buckets', 'gitrepositories', 'helmcharts', 'helmrepositories', 'ocirepositories'], 'verbs': ['list']}
+  - {'apiGroups': ['split.smi-spec.io'], 'resources': ['trafficsplits'], 'verbs': ['list']}
+  - {'apiGroups': ['storage.k8s.io'], 'resources': ['csidrivers', 'csinodes', 'csistoragecapacities', 'storageclasses', 'volumeattachments', 'volumeattributesclasses'], 'verbs': ['list']}
+  - {'apiGroups': ['storagemigration.k8s.io'], 'resources': ['storageversionmigrations'], 'verbs': ['list']}
+  - {'apiGroups': ['telemetry.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['traefik.containo.us'], 'resources': ['ingressroutes', 'ingressroutetcps', 'ingressrouteudps', 'middlewares', 'middlewaretcps', 'serverstransports', 'tlsoptions', 'tlsstores', 'traefikservices'], 'verbs': ['list']}
+  - {'apiGroups': ['traefik.io'], 'resources': ['ingressroutes', 'ingressroutetcps', 'ingressrouteudps', 'traefikservices'], 'verbs': ['list']}
+  - {'apiGroups': ['wgpolicyk8s.io'], 'resources': ['clusterpolicyreports', 'policyreports'], 'verbs': ['create', 'delete', 'list', 'update']}
 namespace:
-  - {apiGroups: [''], resources: [pods], verbs: [get]}
-  - {apiGroups: [''], resources: [configmaps], verbs: [list]}
+  - {'apiGroups': [''], 'resources': ['pods'], 'verbs': ['get']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'verbs': ['list']}
 helmRecords:
-  - {apiGroups: [''], resources: [configmaps, secrets], verbs: [list]}
+  - {'apiGroups': [''], 'resources': ['configmaps', 'secrets'], 'verbs': ['list']}

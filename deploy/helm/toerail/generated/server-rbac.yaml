@@ -1,102 +1,102 @@
 # Written by "make generate" from the rules' declarations. Do not edit.
 cluster:
-  - {apiGroups: [''], resources: [services], verbs: [get, list]}
-  - {apiGroups: [''], resources: [namespaces, serviceaccounts], verbs: [get, list, watch]}
-  - {apiGroups: [''], resources: [configmaps], resourceNames: [istio-sidecar-injector], verbs: [get, list, watch]}
-  - {apiGroups: [''], resources: [configmaps], resourceNames: [linkerd-config], verbs: [get, list, watch]}
-  - {apiGroups: [''], resources: [configmaps], resourceNames: [oci-service-operator-servicemesh-config], verbs: [get, list, watch]}
-  - {apiGroups: [acme.cert-manager.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingadmissionpolicies], verbs: [get, list]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [get, list, watch]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
-  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [get, list, watch]}
-  - {apiGroups: [appmesh.k8s.aws], resources: ['*'], verbs: [list]}
-  - {apiGroups: [argoproj.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
-  - {apiGroups: [cdi.kubevirt.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [ceph.rook.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [cert-manager.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [crdb.cockroachlabs.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [elbv2.k8s.aws], resources: ['*'], verbs: [list]}
-  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
-  - {apiGroups: [extensions.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [gateway.networking.k8s.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [helm.toolkit.fluxcd.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [install.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [kafka.strimzi.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [karpenter.sh], resources: ['*'], verbs: [list]}
-  - {apiGroups: [keda.sh], resources: ['*'], verbs: [list]}
-  - {apiGroups: [kubevirt.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [linkerd.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [longhorn.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [monitoring.coreos.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [networking.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [oci.oracle.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [operators.coreos.com], resources: [catalogsources, operatorgroups], verbs: [get, list, watch]}
-  - {apiGroups: [operators.coreos.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [policy], resources: [podsecuritypolicies], verbs: [get, list, watch]}
-  - {apiGroups: [policy.linkerd.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [postgresql.cnpg.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles, rolebindings, roles], verbs: [get, list]}
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings], verbs: [get, list, watch]}
-  - {apiGroups: [security.istio.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: [accesspolicies, ingressgatewaydeployments, ingressgatewayroutetables, ingressgateways, meshes, virtualdeployments, virtualserviceroutetables, virtualservices], verbs: [get, list]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: [virtualdeploymentbindings], verbs: [get, list, watch]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: ['*'], verbs: [list]}
-  - {apiGroups: [serving.knative.dev], resources: ['*'], verbs: [list]}
-  - {apiGroups: [snapshot.storage.k8s.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [source.toolkit.fluxcd.io], resources: ['*'], verbs: [list]}
-  - {apiGroups: [telemetry.istio.io], resources: ['*'], verbs: [list]}
+  - {'apiGroups': [''], 'resources': ['services'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['namespaces', 'serviceaccounts'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['istio-sidecar-injector'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['linkerd-config'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['oci-service-operator-servicemesh-config'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['acme.cert-manager.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['mutatingadmissionpolicies'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['mutatingwebhookconfigurations', 'validatingwebhookconfigurations'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['apiextensions.k8s.io'], 'resources': ['customresourcedefinitions'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['apiregistration.k8s.io'], 'resources': ['apiservices'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['appmesh.k8s.aws'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['argoproj.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['authorization.k8s.io'], 'resources': ['subjectaccessreviews'], 'verbs': ['create']}
+  - {'apiGroups': ['cdi.kubevirt.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['ceph.rook.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['cert-manager.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['crdb.cockroachlabs.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['elbv2.k8s.aws'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['events.k8s.io'], 'resources': ['events'], 'verbs': ['create']}
+  - {'apiGroups': ['extensions.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['gateway.networking.k8s.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['helm.toolkit.fluxcd.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['install.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['kafka.strimzi.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['karpenter.sh'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['keda.sh'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['kubevirt.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['kustomize.toolkit.fluxcd.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['linkerd.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['longhorn.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['monitoring.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['networking.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['operators.coreos.com'], 'resources': ['catalogsources', 'operatorgroups'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['operators.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['policy'], 'resources': ['podsecuritypolicies'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['policy.linkerd.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['postgresql.cnpg.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['rbac.authorization.k8s.io'], 'resources': ['clusterroles', 'rolebindings', 'roles'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['rbac.authorization.k8s.io'], 'resources': ['clusterrolebindings'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['security.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['accesspolicies', 'ingressgatewaydeployments', 'ingressgatewayroutetables', 'ingressgateways', 'meshes', 'virtualdeployments', 'virtualserviceroutetables', 'virtualservices'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['virtualdeploymentbindings'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['serving.knative.dev'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['snapshot.storage.k8s.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['source.toolkit.fluxcd.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['telemetry.istio.io'], 'resources': ['*'], 'verbs': ['list']}
 namespace:
-  - {apiGroups: [''], resources: [configmaps, pods], verbs: [get, list, watch]}
+  - {'apiGroups': [''], 'resources': ['configmaps', 'pods'], 'verbs': ['get', 'list', 'watch']}
 releaseGate:
-  - {apiGroups: [''], resources: [namespaces, pods, replicationcontrollers], verbs: [get]}
-  - {apiGroups: [acme.cert-manager.io], resources: [challenges, orders], verbs: [get]}
-  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
-  - {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [get]}
-  - {apiGroups: [appmesh.k8s.aws], resources: [virtualrouters], verbs: [get]}
-  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [get]}
-  - {apiGroups: [argoproj.io], resources: [applications, applicationsets, rollouts], verbs: [get]}
-  - {apiGroups: [authentication.istio.io], resources: [meshpolicies, policies], verbs: [get]}
-  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [get]}
-  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [get]}
-  - {apiGroups: [cert-manager.io], resources: [certificaterequests, certificates, clusterissuers, issuers], verbs: [get]}
-  - {apiGroups: [certificates.k8s.io], resources: [certificatesigningrequests, clustertrustbundles, podcertificaterequests], verbs: [get]}
-  - {apiGroups: [certmanager.k8s.io], resources: [certificaterequests, certificates, challenges, clusterissuers, issuers, orders], verbs: [get]}
-  - {apiGroups: [config.istio.io], resources: [adapters, attributemanifests, handlers, httpapispecbindings, httpapispecs, instances, quotaspecbindings, quotaspecs, rules, templates], verbs: [get]}
-  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [get]}
-  - {apiGroups: [extensions], resources: [ingresses], verbs: [get]}
-  - {apiGroups: [external-secrets.io], resources: [clusterexternalsecrets, clustersecretstores, externalsecrets, secretstores], verbs: [get]}
-  - {apiGroups: [flagger.app], resources: [canaries], verbs: [get]}
-  - {apiGroups: [flowcontrol.apiserver.k8s.io], resources: [flowschemas, prioritylevelconfigurations], verbs: [get]}
-  - {apiGroups: [gateway.networking.k8s.io], resources: [backendlbpolicies, backendtlspolicies, gatewayclasses, gateways, grpcroutes, httproutes, referencegrants, referencepolicies, tcproutes, tlsroutes, udproutes], verbs: [get]}
-  - {apiGroups: [gateway.networking.x-k8s.io], resources: [xlistenersets], verbs: [get]}
-  - {apiGroups: [helm.toolkit.fluxcd.io], resources: [helmreleases], verbs: [get]}
-  - {apiGroups: [image.toolkit.fluxcd.io], resources: [imagepolicies, imagerepositories, imageupdateautomations], verbs: [get]}
-  - {apiGroups: [karpenter.k8s.aws], resources: [awsnodetemplates, ec2nodeclasses], verbs: [get]}
-  - {apiGroups: [karpenter.sh], resources: [machines, nodeclaims, nodepools, provisioners], verbs: [get]}
-  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get]}
-  - {apiGroups: [kuma.io], resources: [meshhttproutes, meshtcproutes, trafficroutes], verbs: [get]}
-  - {apiGroups: [kustomize.toolkit.fluxcd.io], resources: [kustomizations], verbs: [get]}
-  - {apiGroups: [networking.istio.io], resources: [destinationrules, virtualservices], verbs: [get]}
-  - {apiGroups: [networking.k8s.io], resources: [clustercidrs, ingressclasses, ingresses, ipaddresses, servicecidrs], verbs: [get]}
-  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get]}
-  - {apiGroups: [notification.toolkit.fluxcd.io], resources: [alerts, providers, receivers], verbs: [get]}
-  - {apiGroups: [operators.coreos.com], resources: [catalogsources, operatorgroups, subscriptions], verbs: [get]}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets, podsecuritypolicies], verbs: [get]}
-  - {apiGroups: [policy.linkerd.io], resources: [httproutes], verbs: [get]}
-  - {apiGroups: [projectcontour.io], resources: [httpproxies], verbs: [get]}
-  - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterrolebindings, clusterroles, rolebindings, roles], verbs: [get]}
-  - {apiGroups: [rbac.istio.io], resources: [clusterrbacconfigs, rbacconfigs, servicerolebindings, serviceroles], verbs: [get]}
-  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, devicetaintrules, podschedulingcontexts, podschedulings, resourceclaimparameters, resourceclaims, resourceclaimtemplates, resourceclasses, resourceclassparameters, resourcepoolstatusrequests, resourceslices], verbs: [get]}
-  - {apiGroups: [route.openshift.io], resources: [routes], verbs: [get]}
-  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses, workloads], verbs: [get]}
-  - {apiGroups: [servicemesh.oci.oracle.com], resources: [ingressgatewayroutetables, virtualserviceroutetables], verbs: [get]}
-  - {apiGroups: [serving.knative.dev], resources: [routes, services], verbs: [get]}
-  - {apiGroups: [source.toolkit.fluxcd.io], resources: [buckets, gitrepositories, helmcharts, helmrepositories, ocirepositories], verbs: [get]}
-  - {apiGroups: [split.smi-spec.io], resources: [trafficsplits], verbs: [get]}
-  - {apiGroups: [storage.k8s.io], resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments, volumeattributesclasses], verbs: [get]}
-  - {apiGroups: [storagemigration.k8s.io], resources: [storageversionmigrations], verbs: [get]}
-  - {apiGroups: [traefik.containo.us], resources: [ingressroutes, ingressroutetcps, ingressrouteudps, middlewares, middlewaretcps, serverstransports, tlsoptions, tlsstores, traefikservices], verbs: [get]}
-  - {apiGroups: [traefik.io], resources: [ingressroutes, ingressroutetcps, ingressrouteudps, traefikservices], verbs: [get]}
+  - {'apiGroups': [''], 'resources': ['namespaces', 'pods', 'replicationcontrollers'], 'verbs': ['get']}
+  - {'apiGroups': ['acme.cert-manager.io'], 'resources': ['challenges', 'orders'], 'verbs': ['get']}
+  - {'apiGroups': ['apiextensions.k8s.io'], 'resources': ['customresourcedefinitions'], 'verbs': ['get']}
+  - {'apiGroups': ['apiregistration.k8s.io'], 'resources': ['apiservices'], 'verbs': ['get']}
+  - {'apiGroups': ['appmesh.k8s.aws'], 'resources': ['virtualrouters'], 'verbs': ['get']}
+  - {'apiGroups': ['apps'], 'resources': ['daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['get']}
+  - {'apiGroups': ['argoproj.io'], 'resources': ['applications', 'applicationsets', 'rollouts'], 'verbs': ['get']}
+  - {'apiGroups': ['authentication.istio.io'], 'resources': ['meshpolicies', 'policies'], 'verbs': ['get']}
+  - {'apiGroups': ['autoscaling'], 'resources': ['horizontalpodautoscalers'], 'verbs': ['get']}
+  - {'apiGroups': ['batch'], 'resources': ['cronjobs', 'jobs'], 'verbs': ['get']}
+  - {'apiGroups': ['cert-manager.io'], 'resources': ['certificaterequests', 'certificates', 'clusterissuers', 'issuers'], 'verbs': ['get']}
+  - {'apiGroups': ['certificates.k8s.io'], 'resources': ['certificatesigningrequests', 'clustertrustbundles', 'podcertificaterequests'], 'verbs': ['get']}
+  - {'apiGroups': ['certmanager.k8s.io'], 'resources': ['certificaterequests', 'certificates', 'challenges', 'clusterissuers', 'issuers', 'orders'], 'verbs': ['get']}
+  - {'apiGroups': ['config.istio.io'], 'resources': ['adapters', 'attributemanifests', 'handlers', 'httpapispecbindings', 'httpapispecs', 'instances', 'quotaspecbindings', 'quotaspecs', 'rules', 'templates'], 'verbs': ['get']}
+  - {'apiGroups': ['discovery.k8s.io'], 'resources': ['endpointslices'], 'verbs': ['get']}
+  - {'apiGroups': ['extensions'], 'resources': ['ingresses'], 'verbs': ['get']}
+  - {'apiGroups': ['external-secrets.io'], 'resources': ['clusterexternalsecrets', 'clustersecretstores', 'externalsecrets', 'secretstores'], 'verbs': ['get']}
+  - {'apiGroups': ['flagger.app'], 'resources': ['canaries'], 'verbs': ['get']}
+  - {'apiGroups': ['flowcontrol.apiserver.k8s.io'], 'resources': ['flowschemas', 'prioritylevelconfigurations'], 'verbs': ['get']}
+  - {'apiGroups': ['gateway.networking.k8s.io'], 'resources': ['backendlbpolicies', 'backendtlspolicies', 'gatewayclasses', 'gateways', 'grpcroutes', 'httproutes', 'referencegrants', 'referencepolicies', 'tcproutes', 'tlsroutes', 'udproutes'], 'verbs': ['get']}
+  - {'apiGroups': ['gateway.networking.x-k8s.io'], 'resources': ['xlistenersets'], 'verbs': ['get']}
+  - {'apiGroups': ['helm.toolkit.fluxcd.io'], 'resources': ['helmreleases'], 'verbs': ['get']}
+  - {'apiGroups': ['image.toolkit.fluxcd.io'], 'resources': ['imagepolicies', 'imagerepositories', 'imageupdateautomations'], 'verbs': ['get']}
+  - {'apiGroups': ['karpenter.k8s.aws'], 'resources': ['awsnodetemplates', 'ec2nodeclasses'], 'verbs': ['get']}
+  - {'apiGroups': ['karpenter.sh'], 'resources': ['machines', 'nodeclaims', 'nodepools', 'provisioners'], 'verbs': ['get']}
+  - {'apiGroups': ['keda.sh'], 'resources': ['scaledobjects'], 'verbs': ['get']}
+  - {'apiGroups': ['kuma.io'], 'resources': ['meshhttproutes', 'meshtcproutes', 'trafficroutes'], 'verbs': ['get']}
+  - {'apiGroups': ['kustomize.toolkit.fluxcd.io'], 'resources': ['kustomizations'], 'verbs': ['get']}
+  - {'apiGroups': ['networking.istio.io'], 'resources': ['destinationrules', 'virtualservices'], 'verbs': ['get']}
+  - {'apiGroups': ['networking.k8s.io'], 'resources': ['clustercidrs', 'ingressclasses', 'ingresses', 'ipaddresses', 'servicecidrs'], 'verbs': ['get']}
+  - {'apiGroups': ['node.k8s.io'], 'resources': ['runtimeclasses'], 'verbs': ['get']}
+  - {'apiGroups': ['notification.toolkit.fluxcd.io'], 'resources': ['alerts', 'providers', 'receivers'], 'verbs': ['get']}
+  - {'apiGroups': ['operators.coreos.com'], 'resources': ['catalogsources', 'operatorgroups', 'subscriptions'], 'verbs': ['get']}
+  - {'apiGroups': ['policy'], 'resources': ['poddisruptionbudgets', 'podsecuritypolicies'], 'verbs': ['get']}
+  - {'apiGroups': ['policy.linkerd.io'], 'resources': ['httproutes'], 'verbs': ['get']}
+  - {'apiGroups': ['projectcontour.io'], 'resources': ['httpproxies'], 'verbs': ['get']}
+  - {'apiGroups': ['rbac.authorization.k8s.io'], 'resources': ['clusterrolebindings', 'clusterroles', 'rolebindings', 'roles'], 'verbs': ['get']}
+  - {'apiGroups': ['rbac.istio.io'], 'resources': ['clusterrbacconfigs', 'rbacconfigs', 'servicerolebindings', 'serviceroles'], 'verbs': ['get']}
+  - {'apiGroups': ['resource.k8s.io'], 'resources': ['deviceclasses', 'devicetaintrules', 'podschedulingcontexts', 'podschedulings', 'resourceclaimparameters', 'resourceclaims', 'resourceclaimtemplates', 'resourceclasses', 'resourceclassparameters', 'resourcepoolstatusrequests', 'resourceslices'], 'verbs': ['get']}
+  - {'apiGroups': ['route.openshift.io'], 'resources': ['routes'], 'verbs': ['get']}
+  - {'apiGroups': ['scheduling.k8s.io'], 'resources': ['priorityclasses', 'workloads'], 'verbs': ['get']}
+  - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['ingressgatewayroutetables', 'virtualserviceroutetables'], 'verbs': ['get']}
+  - {'apiGroups': ['serving.knative.dev'], 'resources': ['routes', 'services'], 'verbs': ['get']}
+  - {'apiGroups': ['source.toolkit.fluxcd.io'], 'resources': ['buckets', 'gitrepositories', 'helmcharts', 'helmrepositories', 'ocirepositories'], 'verbs': ['get']}
+  - {'apiGroups': ['split.smi-spec.io'], 'resources': ['trafficsplits'], 'verbs': ['get']}
+  - {'apiGroups': ['storage.k8s.io'], 'resources': ['csidrivers', 'csinodes', 'csistoragecapacities', 'storageclasses', 'volumeattachments', 'volumeattributesclasses'], 'verbs': ['get']}
+  - {'apiGroups': ['storagemigration.k8s.io'], 'resources': ['storageversionmigrations'], 'verbs': ['get']}
+  - {'apiGroups': ['traefik.containo.us'], 'resources': ['ingressroutes', 'ingressroutetcps', 'ingressrouteudps', 'middlewares', 'middlewaretcps', 'serverstransports', 'tlsoptions', 'tlsstores', 'traefikservices'], 'verbs': ['get']}
+  - {'apiGroups': ['traefik.io'], 'resources': ['ingressroutes', 'ingressroutetcps', 'ingressrouteudps', 'traefikservices'], 'verbs': ['get']}
