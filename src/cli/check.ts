@@ -1,7 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { CheckOptions } from '../check/check.ts';
 import { type Format, FORMATS } from '../output/formats.ts';
-import { addClusterOptions, addSettingOptions } from './setting-options.ts';
+import { addClusterOptions, addSettingOptions, asNamespace } from './setting-options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -40,9 +40,4 @@ export function addCheckCommand(program: Command): void {
       process.exitCode = await printReport(await check(paths, { ...options, cluster }), options.output);
     },
   );
-}
-
-function asNamespace(name: string): string {
-  if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(name)) return name;
-  throw new InvalidArgumentError('A namespace has at most 63 lower-case letters, digits and hyphens.');
 }

@@ -70,7 +70,7 @@ async function liveCluster(options: SettingOptions, wholeLists: boolean): Promis
   const { LookupSource } = await import('../cluster/lookup-source.ts');
   const { readClusterPolicies } = await import('../cluster/policies.ts');
   const { client, clusterVersion } = await reachCluster(options);
-  const policies = options.policy ? undefined : await readClusterPolicies(client);
+  const policies = options.policy ? undefined : await readClusterPolicies(client, options.policyNamespace);
   return { source: new LookupSource(client, { wholeLists }), clusterVersion, policies, client };
 }
 

@@ -10,6 +10,8 @@ export interface SettingOptions extends ClusterChoice {
   targetVersion?: Release;
   /** Read the facts, the version and the policies of the live cluster. A snapshot overrules it. */
   cluster?: boolean;
+  /** Where the cluster's policies are. Default: the namespace that Toerail's webhooks call. */
+  policyNamespace?: string;
 }
 
 /** `--policy` */
@@ -23,14 +25,19 @@ export function addPolicyOption(command: Command): Command {
 
 /** `--policy`, `--snapshot`, `--cluster-version` and `--target-version` */
 export function addSettingOptions(command: Command): Command {
-  return addPolicyOption(command)
+  addPolicyOption(command)
     .option('--snapshot <file>', 'take facts from this file, as all that the cluster holds')
-    .option('--cluster-version <version>', 'the Kubernetes release that the cluster runs', asRelease)
-    .option(
-      '--target-version <version>',
-      "the release to be ready for (default: the cluster's next, else the newest known)",
-      asRelease,
-    );
+    .option('--cluster-version <version>', 'the Kubernetes release that the cluster runs', asRelease);
+  return addTargetOption(command);
+}
+
+/** `--target-version` */
+export function addTargetOption(command: Command): Command {
+  return command.option(
+    '--target-version <version>',
+    "the release to be ready for (default: the cluster's next, else the newest known)",
+    asRelease,
+  );
 }
 
 /** `--kubeconfig` and `--context` */
@@ -44,4 +51,9 @@ function asRelease(text: string): Release {
   const release = parseRelease(text);
   if (release === undefined) throw new InvalidArgumentError('Give a Kubernetes version such as 1.30.');
   return release;
+}
+
+export function asNamespace(name: string): string {
+  if (/^[a-z\d]([-a-z\d]{0,61}[a-z\d])?$/.test(name)) return name;
+  throw new InvalidArgumentError('A namespace has at most 63 lower-case letters, digits and hyphens.');
 }

@@ -99,7 +99,7 @@ export async function* listPages<T extends KubeObject>(
 }
 
 /** Waits as long as a busy API server asks. */
-async function patientGet<T>(client: ApiClient, path: string, options: CallOptions): Promise<T> {
+export async function patientGet<T>(client: ApiClient, path: string, options: CallOptions): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await client.request<T>('GET', path, options);

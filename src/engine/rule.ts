@@ -74,6 +74,8 @@ export interface Rule<Options = unknown, T extends KubeObject = KubeObject> {
   oncePerWorkload?: boolean;
   /** Also judges an update that only scales down or suspends, which no rule may refuse. */
   warnsOnScaleDown?: boolean;
+  /** No write shows its faults: `src/scan` finds them, under this rule's policy. */
+  scanOnly?: boolean;
   /** Every field has a default and a description. Build it from `option-types.ts`. */
   options?: z.ZodObject & z.ZodType<Options>;
   /** Asking for anything else is an error. */

@@ -4,13 +4,14 @@ cluster:
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['istio-sidecar-injector'], 'verbs': ['get', 'list']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['linkerd-config'], 'verbs': ['get', 'list']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['oci-service-operator-servicemesh-config'], 'verbs': ['get', 'list']}
-  - {'apiGroups': [''], 'resources': ['persistentvolumeclaims', 'persistentvolumes', 'pods', 'replicationcontrollers'], 'verbs': ['list']}
+  - {'apiGroups': [''], 'resources': ['endpoints', 'limitranges', 'nodes', 'persistentvolumeclaims', 'persistentvolumes', 'pods', 'podtemplates', 'replicationcontrollers', 'resourcequotas'], 'verbs': ['list']}
   - {'apiGroups': ['acme.cert-manager.io'], 'resources': ['*', 'challenges', 'orders'], 'verbs': ['list']}
   - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['mutatingadmissionpolicies', 'mutatingwebhookconfigurations', 'validatingwebhookconfigurations'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['apiextensions.k8s.io'], 'resources': ['customresourcedefinitions'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['apiregistration.k8s.io'], 'resources': ['apiservices'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['appmesh.k8s.aws'], 'resources': ['*', 'virtualrouters'], 'verbs': ['list']}
-  - {'apiGroups': ['apps'], 'resources': ['daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['list']}
+  - {'apiGroups': ['apps'], 'resources': ['controllerrevisions', 'daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['list']}
   - {'apiGroups': ['argoproj.io'], 'resources': ['*', 'applications', 'applicationsets', 'rollouts'], 'verbs': ['list']}
   - {'apiGroups': ['authentication.istio.io'], 'resources': ['meshpolicies', 'policies'], 'verbs': ['list']}
   - {'apiGroups': ['authorization.k8s.io'], 'resources': ['subjectaccessreviews'], 'verbs': ['create']}
@@ -23,7 +24,7 @@ cluster:
   - {'apiGroups': ['certmanager.k8s.io'], 'resources': ['certificaterequests', 'certificates', 'challenges', 'clusterissuers', 'issuers', 'orders'], 'verbs': ['list']}
   - {'apiGroups': ['config.istio.io'], 'resources': ['adapters', 'attributemanifests', 'handlers', 'httpapispecbindings', 'httpapispecs', 'instances', 'quotaspecbindings', 'quotaspecs', 'rules', 'templates'], 'verbs': ['list']}
   - {'apiGroups': ['crdb.cockroachlabs.com'], 'resources': ['*'], 'verbs': ['list']}
-  - {'apiGroups': ['discovery.k8s.io'], 'resources': ['endpointslices'], 'verbs': ['list']}
+  - {'apiGroups': ['discovery.k8s.io'], 'resources': ['endpointslices'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['elbv2.k8s.aws'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['extensions'], 'resources': ['ingresses'], 'verbs': ['list']}
   - {'apiGroups': ['extensions.istio.io'], 'resources': ['*'], 'verbs': ['list']}
@@ -46,13 +47,13 @@ cluster:
   - {'apiGroups': ['longhorn.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['monitoring.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['networking.istio.io'], 'resources': ['*', 'destinationrules', 'virtualservices'], 'verbs': ['list']}
-  - {'apiGroups': ['networking.k8s.io'], 'resources': ['clustercidrs', 'ingressclasses', 'ingresses', 'ipaddresses', 'servicecidrs'], 'verbs': ['list']}
+  - {'apiGroups': ['networking.k8s.io'], 'resources': ['clustercidrs', 'ingressclasses', 'ingresses', 'ipaddresses', 'networkpolicies', 'servicecidrs'], 'verbs': ['list']}
   - {'apiGroups': ['node.k8s.io'], 'resources': ['runtimeclasses'], 'verbs': ['list']}
   - {'apiGroups': ['notification.toolkit.fluxcd.io'], 'resources': ['alerts', 'providers', 'receivers'], 'verbs': ['list']}
   - {'apiGroups': ['oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['openreports.io'], 'resources': ['clusterreports', 'reports'], 'verbs': ['create', 'delete', 'list', 'update']}
   - {'apiGroups': ['operators.coreos.com'], 'resources': ['catalogsources', 'operatorgroups'], 'verbs': ['get', 'list']}
-  - {'apiGroups': ['operators.coreos.com'], 'resources': ['*', 'subscriptions'], 'verbs': ['list']}
+  - {'apiGroups': ['operators.coreos.com'], 'resources': ['*', 'clusterserviceversions', 'subscriptions'], 'verbs': ['list']}
   - {'apiGroups': ['policy'], 'resources': ['podsecuritypolicies'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['policy'], 'resources': ['poddisruptionbudgets'], 'verbs': ['list']}
   - {'apiGroups': ['policy.linkerd.io'], 'resources': ['*', 'httproutes'], 'verbs': ['list']}

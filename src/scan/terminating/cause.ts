@@ -1,0 +1,41 @@
+import type { Context } from '../../engine/rule.ts';
+import { Unknown } from '../../facts/source.ts';
+import type { Patience } from '../patience.ts';
+import type { Deletes, Remnant } from './deletes.ts';
+
+/** One thing that a delete waits for. */
+export interface Cause {
+  /** A clause: `APIService v1.example.com is unavailable`. */
+  text: string;
+  advice: string;
+  commands?: readonly string[];
+  /** A command that frees the object by skipping what it waits for. */
+  lastResort?: string;
+  /** Waiting longer will not help. */
+  isCertain?: boolean;
+  /** The other delete that it waits for, whose own causes follow. */
+  through?: Remnant;
+}
+
+export interface Tracing {
+  context: Context;
+  deletes: Deletes;
+  patience: Patience;
+}
+
+/** A cause that cannot be read is left out: the delete is stuck all the same. */
+export function ifKnown<T>({ context }: Tracing, read: () => T[]): T[] {
+  const answer = context.facts.attempt(read);
+  return answer instanceof Unknown ? [] : answer;
+}
+
+const MOST_FOLLOWED = 10;
+
+export function waitingFor(remnants: readonly Remnant[]): Cause[] {
+  const causes: Cause[] = remnants
+    .slice(0, MOST_FOLLOWED)
+    .map((through) => ({ text: '', advice: '', through }));
+  const left = remnants.length - MOST_FOLLOWED;
+  if (left <= 0) return causes;
+  return [...causes, { text: `${left} more are Terminating too`, advice: 'see the findings on the rest' }];
+}
