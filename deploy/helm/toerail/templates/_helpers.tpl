@@ -83,3 +83,10 @@ securityContext:
 {{- $wanted := toString .Values.podSecurityPolicy.enabled }}
 {{- if or (eq $wanted "true") (and (eq $wanted "auto") (semverCompare "<1.25.0-0" .Capabilities.KubeVersion.Version)) }}true{{ end }}
 {{- end }}
+
+{{/* A table in generated/, as JSON. Takes a list of root and its name. fromYaml alone would hide a parse error. */}}
+{{- define "toerail.generated" -}}
+{{- $table := printf "generated/%s.yaml" (last .) | (first .).Files.Get | fromYaml }}
+{{- with $table.Error }}{{ fail (printf "generated/%s.yaml: %s" (last $) .) }}{{ end }}
+{{- toJson $table }}
+{{- end }}

@@ -1,6 +1,6 @@
 {{/* Flattens a list of rules from the values into one entry a resource. Takes root and rules; gives JSON {entries}. */}}
 {{- define "toerail.entries" -}}
-{{- $forbidden := (.root.Files.Get "generated/webhooks.yaml" | fromYaml).forbiddenCoreResources }}
+{{- $forbidden := (include "toerail.generated" (list .root "webhooks") | fromJson).forbiddenCoreResources }}
 {{- $entries := list }}
 {{- range $rule := .rules }}
 {{- range $group := $rule.apiGroups }}
@@ -26,7 +26,7 @@ Gives JSON: a list of entries for each webhook that has any.
 {{- define "toerail.validatedEntries" -}}
 {{- $extras := (include "toerail.entries" (dict "root" . "value" "webhook.extraRules" "rules" .Values.webhook.extraRules) | fromJson).entries }}
 {{- $placed := list }}
-{{- range $entry := (.Files.Get "generated/webhooks.yaml" | fromYaml).validate }}
+{{- range $entry := (include "toerail.generated" (list . "webhooks") | fromJson).validate }}
   {{- /* An extra rule takes over the operations that it names, free of the built-in rules' conditions. */}}
   {{- range $extra := $extras }}
     {{- if and (eq $extra.group $entry.group) (has $extra.resource (list "*" $entry.resource)) }}
@@ -98,7 +98,7 @@ objectSelector (a list of expressions), everyNamespace and everyRequest.
   {{- /* They only save calls: the server ignores the same requests. Older API servers reject the field. */}}
   {{- if and (not .everyRequest) (semverCompare ">=1.30.0-0" $root.Capabilities.KubeVersion.Version) }}
   matchConditions:
-    {{- range ($root.Files.Get "generated/webhooks.yaml" | fromYaml).conditions }}
+    {{- range (include "toerail.generated" (list $root "webhooks") | fromJson).conditions }}
     - name: {{ .name }}
       expression: {{ quote .expression }}
     {{- end }}

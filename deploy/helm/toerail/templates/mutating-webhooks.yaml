@@ -7,4 +7,4 @@ webhooks:
     "name" "annotations"
     "path" "/mutate"
     "failurePolicy" "Ignore"
-    "entries" (.Files.Get "generated/webhooks.yaml" | fromYaml).mutate) | nindent 2 }}
+    "entries" (include "toerail.generated" (list . "webhooks") | fromJson).mutate) | nindent 2 }}

@@ -1,5 +1,5 @@
 {{- $name := include "toerail.fullname" . }}
-{{- $generated := .Files.Get "generated/server-rbac.yaml" | fromYaml }}
+{{- $generated := include "toerail.generated" (list . "server-rbac") | fromJson }}
 {{- $cluster := (include "toerail.clusterRules" (dict "root" . "rules" $generated.cluster) | fromJson).rules }}
 {{- $local := append $generated.namespace (dict
   "apiGroups" (list "")

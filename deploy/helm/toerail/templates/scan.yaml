@@ -1,5 +1,5 @@
 {{- if .Values.scan.enabled }}
-{{- $generated := .Files.Get "generated/scan-rbac.yaml" | fromYaml }}
+{{- $generated := include "toerail.generated" (list . "scan-rbac") | fromJson }}
 {{- $cluster := (include "toerail.clusterRules" (dict "root" . "rules" $generated.cluster) | fromJson).rules }}
 {{- if .Values.scan.readHelmSecrets }}
 {{- $cluster = concat $cluster $generated.helmRecords }}
