@@ -6,14 +6,14 @@ import { namespaces } from '../../facts/namespaces.ts';
 import { podSecurityPolicies } from '../../facts/pod-security-policies.ts';
 import { matchesAnyGlob } from '../../text/glob.ts';
 import { shellWord } from '../../text/shell.ts';
-import type { EffectivePod } from './effective-pod.ts';
+import { type EffectivePod, specPath } from './effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
 import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from './pod-makers.ts';
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
 import { policiesInForce } from './psp/verdict.ts';
 import { ENFORCE_LABEL, LEVELS, type Standard, standardOf, VERSION_PATTERN } from './standards/standard.ts';
 import { podSecurityViolations } from './standards/violations.ts';
-import { isDroppedByApiServer, type Violation } from './violation.ts';
+import { isDroppedByApiServer, removing, type Violation } from './violation.ts';
 
 const FIRST_RELEASE_THAT_ENFORCES = 23;
 
@@ -89,31 +89,34 @@ ${PLAIN_CONTAINER}
   },
 });
 
-function* faultsOf(
-  violations: Violation[],
-  standard: Standard,
-  pod: EffectivePod,
-  context: Context,
-): Iterable<Fault> {
+function* faultsOf(violations: Violation[], standard: Standard, pod: EffectivePod, context: Context): Iterable<Fault> {
   const { subject } = context;
-  const namespace = subject.namespace ?? '';
-  const inBaseline = podSecurityViolations(pod, { ...standard, level: 'baseline' });
-  const relabel = `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${
-    inBaseline.length > 0 ? 'privileged' : 'baseline'
-  }`;
+  const { namespace = '' } = subject;
+  const deliberate = violations.find(({ missing }) => !missing);
   for (const violation of violations) {
-    const { path, problem, fix, missing } = violation;
     const doubt = doubtAbout(violation, pod, context);
+    const fix = [violation.fix];
+    // Before v1.25 `restricted` demands fields that a pod which declares itself Windows may not have.
+    if (pod.spec.os?.name === 'windows' && violation.missing && standard.version < 25) {
+      fix.push(removing(specPath(pod, undefined, 'os')));
+    }
+    if (violation === deliberate) fix.push(`or, if the pods need it: ${relabelling(namespace, pod, standard)}`);
     yield {
-      path,
+      path: violation.path,
       message:
-        `${problem}, which Pod Security "${standard.name}" forbids in namespace ${namespace}, ` +
+        `${violation.problem}, which Pod Security "${standard.name}" forbids in namespace ${namespace}, ` +
         `${consequenceFor(subject)}${doubt ? ` unless ${doubt}` : ''}`,
-      fix: missing ? fix : `${fix}\nor, if the pods need it: ${relabel}`,
+      fix: fix.join('\n'),
       warnOnly: doubt !== undefined || mayNeverBeCreated(subject),
-      identity: problem,
+      identity: violation.problem,
     };
   }
+}
+
+/** The command that lowers the namespace to the strictest level which admits the pod. */
+function relabelling(namespace: string, pod: EffectivePod, standard: Standard): string {
+  const level = podSecurityViolations(pod, { ...standard, level: 'baseline' }).length > 0 ? 'privileged' : 'baseline';
+  return `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${level}`;
 }
 
 function doubtAbout(violation: Violation, pod: EffectivePod, context: Context): string | undefined {

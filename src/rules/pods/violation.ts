@@ -52,6 +52,10 @@ export function setting(parent: PathSegments, field: PathSegments, value: unknow
   return `in ${formatPath(parent)}, set ${flowYaml(nested).slice(1, -1)}`;
 }
 
+export function removing(path: PathSegments): string {
+  return `remove ${formatPath(path)}`;
+}
+
 /** A field of a `securityContext` that must have another value, or with none given must go. */
 export function inSecurityContext(
   place: Place,
@@ -61,8 +65,22 @@ export function inSecurityContext(
 ): Violation {
   const parent = specPath(place.pod, place.container, 'securityContext');
   const path = formatPath([...parent, ...field]);
-  const fix = value === undefined ? `remove ${path}` : setting(parent, field, value);
+  const fix = value === undefined ? removing([...parent, ...field]) : setting(parent, field, value);
   return { path, problem: `${nameOf(place)} ${does}`, fix, container: place.container };
+}
+
+/** A field that every container needs, and that the pod may set for them all. Reported once, on the pod. */
+export function notInherited(
+  pod: EffectivePod,
+  isSet: (place: Place) => boolean,
+  field: string,
+  value: unknown,
+): Violation | undefined {
+  const container = isSet({ pod }) ? undefined : pod.containers.find((container) => !isSet({ pod, container }));
+  if (!container) return undefined;
+  const does = `does not set ${field}`;
+  const violation = { ...inSecurityContext({ pod }, [field], does, value), container, missing: true };
+  return container.injectedBy ? { ...violation, problem: `${nameOf({ pod, container })} ${does}` } : violation;
 }
 
 /** An item of a list in a `securityContext` that must go. The fix names it, as indexes shift. */
@@ -87,7 +105,7 @@ export function inSpec(place: Place, field: PathSegments, does: string): Violati
 export function inAnnotation(place: Place, key: string, does: string, value?: string): Violation {
   const parent = podPath(place.pod, 'metadata', 'annotations');
   const path = formatPath([...parent, key]);
-  const fix = value === undefined ? `remove ${path}` : setting(parent, [key], value);
+  const fix = value === undefined ? removing([...parent, key]) : setting(parent, [key], value);
   return { path, problem: `${nameOf(place)} ${does}`, fix, container: place.container };
 }
 

@@ -1,7 +1,7 @@
 import type { Psp, PspSpec } from '../../../facts/pod-security-policies.ts';
-import { type EffectivePod, hostPortOf } from '../effective-pod.ts';
+import { type EffectivePod, hostPortOf, specPath } from '../effective-pod.ts';
 import { isSafeSysctl } from '../standards/privileges.ts';
-import { inSecurityContext, inSpec, listed, type Place, type Violation } from '../violation.ts';
+import { inSecurityContext, inSpec, listed, type Place, removing, type Violation } from '../violation.ts';
 import { identityViolations, isWithin } from './identities.ts';
 import { appArmorViolations, seccompViolations } from './profiles.ts';
 import { volumeViolations } from './volumes.ts';
@@ -78,7 +78,7 @@ function* containerViolations(place: Required<Place>, spec: PspSpec): Iterable<V
     const violation = inSpec(place, ['ports', index, 'hostPort'], `uses hostPort ${hostPort}`);
     // On the host's network the API server would only put the hostPort back.
     yield place.pod.spec.hostNetwork && port.containerPort === hostPort
-      ? { ...violation, fix: `${violation.fix}\n${inSpec({ pod: place.pod }, ['hostNetwork'], '').fix}` }
+      ? { ...violation, fix: `${violation.fix}\n${removing(specPath(place.pod, undefined, 'hostNetwork'))}` }
       : violation;
   }
 }

@@ -1,15 +1,15 @@
 // The Pod Security checks on seccomp, AppArmor and SELinux.
 import { own } from '../../../kube/object.ts';
-import type { EffectivePod, PodContainer } from '../effective-pod.ts';
+import { type EffectivePod, podPath } from '../effective-pod.ts';
 import { APPARMOR_ANNOTATION_PREFIX, isDefaultSeccomp, seccompAnnotationOf } from '../profiles.ts';
 import {
   inAnnotation,
-  inSecurityContext,
+  inSecurityContext, notInherited, removing,
   type Place,
   securityContextOf,
   type Violation,
 } from '../violation.ts';
-import { checkInherited, isExcusedAsWindows } from './privileges.ts';
+import {  isExcusedAsWindows } from './privileges.ts';
 import type { Standard } from './standard.ts';
 
 const RUNTIME_DEFAULT = { type: 'RuntimeDefault' };
@@ -35,12 +35,7 @@ export function checkConfinement(pod: EffectivePod, standard: Standard, found: V
     found.push(inAnnotation({ pod }, key, `gives container "${container}" the AppArmor profile ${name}`));
   }
   if (judgesSeccomp && standard.level === 'restricted' && standard.version >= 19) {
-    const isSet = (container?: PodContainer): boolean =>
-      Boolean(
-        securityContextOf({ pod, container })?.seccompProfile ??
-        seccompAnnotation({ pod, container }, standard),
-      );
-    checkInherited(pod, isSet, 'seccompProfile', RUNTIME_DEFAULT, found);
+    checkSeccompIsSet(pod, standard, found);
   }
 }
 
@@ -52,22 +47,36 @@ function unconfined(place: Place, field: string): Violation {
   return inSecurityContext(place, [field, 'type'], `has an Unconfined ${field}`, RUNTIME_DEFAULT.type);
 }
 
-/** The annotation, where it has any effect on the verdict. */
-function seccompAnnotation({ pod, container }: Place, { version, cluster }: Standard): string | undefined {
-  const counts = version < 19 || cluster <= COPIES_ANNOTATION_TO_FIELD_UNTIL;
-  return counts ? own(pod.annotations, seccompAnnotationOf(container)) : undefined;
+function seccompAnnotation({ pod, container }: Place): string | undefined {
+  return own(pod.annotations, seccompAnnotationOf(container));
 }
 
-function checkSeccomp(place: Place, standard: Standard, found: Violation[]): void {
-  const fieldCounts = standard.version >= 19 || standard.cluster <= COPIES_FIELD_TO_ANNOTATION_UNTIL;
-  if (fieldCounts && isUnconfined(securityContextOf(place)?.seccompProfile)) {
-    found.push(unconfined(place, 'seccompProfile'));
-  }
-  const name = seccompAnnotation(place, standard);
-  if (typeof name === 'string' && !isDefaultSeccomp(name) && !name.startsWith('localhost/')) {
+function checkSeccomp(place: Place, { version, cluster }: Standard, found: Violation[]): void {
+  const name = seccompAnnotation(place);
+  const byField = isUnconfined(securityContextOf(place)?.seccompProfile);
+  const byAnnotation = typeof name === 'string' && !isDefaultSeccomp(name) && !name.startsWith('localhost/');
+  const isRefused =
+    (byField && (version >= 19 || cluster <= COPIES_FIELD_TO_ANNOTATION_UNTIL)) ||
+    (byAnnotation && (version < 19 || cluster <= COPIES_ANNOTATION_TO_FIELD_UNTIL));
+  if (!isRefused) return;
+  // The two forms must agree, so both have to change though one alone may count.
+  if (byField) found.push(unconfined(place, 'seccompProfile'));
+  if (byAnnotation) {
     const key = seccompAnnotationOf(place.container);
     found.push(inAnnotation(place, key, `has the seccomp profile ${name}`, 'runtime/default'));
   }
+}
+
+function checkSeccompIsSet(pod: EffectivePod, { cluster }: Standard, found: Violation[]): void {
+  const isSet = (place: Place): boolean =>
+    Boolean(
+      securityContextOf(place)?.seccompProfile ??
+        (cluster <= COPIES_ANNOTATION_TO_FIELD_UNTIL && seccompAnnotation(place)),
+    );
+  const violation = notInherited(pod, isSet, 'seccompProfile', RUNTIME_DEFAULT);
+  if (!violation) return;
+  if (seccompAnnotation({ pod })) violation.fix += `\n${removing(podPath(pod, 'metadata', 'annotations', seccompAnnotationOf()))}`;
+  found.push(violation);
 }
 
 function checkSeLinux(place: Place, { version }: Standard, found: Violation[]): void {

@@ -1,6 +1,6 @@
 // The Pod Security checks on who a pod runs as and what it may do.
-import type { EffectivePod, PodContainer } from '../effective-pod.ts';
-import { inSecurityContext, listed, type Place, securityContextOf, type Violation } from '../violation.ts';
+import type { EffectivePod } from '../effective-pod.ts';
+import { inSecurityContext, listed, notInherited, type Place, securityContextOf, type Violation } from '../violation.ts';
 import type { Standard } from './standard.ts';
 
 const BASELINE_CAPABILITIES = new Set(
@@ -53,26 +53,10 @@ export function checkPrivileges(pod: EffectivePod, standard: Standard, found: Vi
     if (!isExcusedAsWindows(pod, standard)) checkCapabilities(place, standard, found);
   }
   if (standard.level === 'restricted' && !hasUserNamespace(pod, standard)) {
-    const field = 'runAsNonRoot';
-    const isSet = (container?: PodContainer): boolean =>
-      typeof securityContextOf({ pod, container })?.[field] === 'boolean';
-    checkInherited(pod, isSet, field, true, found);
+    const isSet = (place: Place): boolean => typeof securityContextOf(place)?.runAsNonRoot === 'boolean';
+    const violation = notInherited(pod, isSet, 'runAsNonRoot', true);
+    if (violation) found.push(violation);
   }
-}
-
-/** Demands a field of every container, which the pod may set for them all. Reported once, on the pod. */
-export function checkInherited(
-  pod: EffectivePod,
-  isSet: (container?: PodContainer) => boolean,
-  field: string,
-  value: unknown,
-  found: Violation[],
-): void {
-  const container = isSet() ? undefined : pod.containers.find((candidate) => !isSet(candidate));
-  if (!container) return;
-  const place = container.injectedBy ? { pod, container } : { pod };
-  const { problem } = inSecurityContext(place, [field], `does not set ${field}`);
-  found.push({ ...inSecurityContext({ pod }, [field], '', value), problem, container, missing: true });
 }
 
 function checkIdentity(place: Place, standard: Standard, found: Violation[]): void {

@@ -1,0 +1,74 @@
+import t from 'tap';
+import { needsCluster, startCluster } from '../support/cluster/index.ts';
+import { eventually } from '../support/eventually.ts';
+import { compare, createAll, runtimeClasses, SEED, tryPod } from '../support/pods/differential.ts';
+import { pspParts, sample, templates } from '../support/pods/generate.ts';
+import { account, ALLOWS_EVERYTHING, grant, group, namespaceAt, psp, serviceAccount, workload } from '../support/pods/manifests.ts';
+import { comparePodSecurity } from '../support/pods/pod-security-differential.ts';
+
+const REPLICASET_CONTROLLER = 'system:serviceaccount:kube-system:replicaset-controller';
+
+/** The ways to grant a policy for a Deployment in a namespace. The last two look right and grant nothing. */
+const GRANTS = [
+  (namespace: string) => [account('app', namespace), { namespace }],
+  (namespace: string) => [account('app', namespace), {}],
+  (namespace: string) => [account('app', namespace), { namespace, group: 'extensions' }],
+  (namespace: string) => [{ kind: 'User', name: `system:serviceaccount:${namespace}:app` }, { namespace, group: '*' }],
+  (namespace: string) => [group(`system:serviceaccounts:${namespace}`), {}],
+  (namespace: string) => [group('system:serviceaccounts'), { namespace }],
+  (namespace: string) => [group('system:authenticated'), { namespace }],
+  (namespace: string) => [account('replicaset-controller', 'kube-system'), { namespace }],
+  (namespace: string) => [group('system:serviceaccounts:kube-system'), { namespace, group: 'extensions' }],
+  (namespace: string) => [account('job-controller', 'kube-system'), { namespace }],
+  (namespace: string) => [account('app', namespace), { namespace: 'default' }],
+];
+
+t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24'), async (t) => {
+  const cluster = await startCluster({ version: '1.24', psp: true, apiServerArgs: ['--feature-gates=ProcMountType=true'] });
+  t.teardown(cluster.stop);
+  const anySeccomp = { 'seccomp.security.alpha.kubernetes.io/allowedProfileNames': '*' };
+  await createAll(cluster, [...runtimeClasses, psp('everything', ALLOWS_EVERYTHING, anySeccomp)]);
+  await eventually('the policy to be in force', async () => (await tryPod(cluster, workload())).status === 201);
+
+  await t.test('Pod Security verdicts are predicted', (t) => comparePodSecurity(t, cluster, 600));
+
+  await t.test('PodSecurityPolicy verdicts are predicted', async (t) => {
+    const policies = sample(pspParts, 66, SEED).map(({ spec, annotations }, index) => psp(`p${index}`, spec, annotations));
+    // Every third tenant gets a second policy, and some ServiceAccounts decline their token.
+    const tenants = policies.map((policy, index) => {
+      const name = `tenant-${index}`;
+      const granted = index % 3 === 2 ? [policy, policies[index - 1]] : [policy];
+      const grants = granted.flatMap(({ metadata }, nth) => {
+        const [subject, parts] = GRANTS[(index + nth) % GRANTS.length](name);
+        return grant(metadata.name, subject, { ...parts, name: `${name}-${nth}` });
+      });
+      const token = index % 4 === 0 ? { automountServiceAccountToken: false } : {};
+      return { name, objects: [serviceAccount('app', name, token), ...grants] };
+    });
+    await createAll(cluster, tenants.map(({ name }) => namespaceAt(undefined, undefined, name)));
+    await createAll(cluster, [...policies, ...tenants.flatMap(({ objects }) => objects)]);
+
+    // The API server's caches fill in order, so once the last objects of each kind work, all do.
+    for (const namespace of ['default', undefined]) {
+      const name = `last-${namespace ?? 'anywhere'}`;
+      await createAll(cluster, [psp(name), serviceAccount(name), ...grant(name, account(name), { namespace })]);
+      const trial = workload({ serviceAccountName: name });
+      await eventually(name, async () => (await tryPod(cluster, trial, REPLICASET_CONTROLLER)).status === 201);
+    }
+
+    const deployments = sample(templates(24, false), 1000, SEED).map(({ metadata, spec }, index) =>
+      workload({ ...spec, serviceAccountName: 'app' }, { metadata, namespace: tenants[index % tenants.length].name }),
+    );
+    await compare(t, {
+      cluster,
+      deployments,
+      sceneFor: ({ metadata }) => ({
+        rule: 'psp-access',
+        policy: { rules: { 'psp-access': { enforced: true } } },
+        cluster: [policies, tenants.find(({ name }) => name === metadata.namespace)!.objects],
+      }),
+      refusal: /PodSecurityPolicy: unable to/,
+      user: REPLICASET_CONTROLLER,
+    });
+  });
+});
