@@ -20,6 +20,7 @@ export interface PspSpec {
   readOnlyRootFilesystem?: boolean;
   allowedCapabilities?: string[];
   defaultAddCapabilities?: string[];
+  requiredDropCapabilities?: string[];
   allowedProcMountTypes?: string[];
   hostNetwork?: boolean;
   hostPID?: boolean;
@@ -74,5 +75,5 @@ export const samplePods = defineFact<KubeObject>({
   sample: true,
   metadataOnly: true,
   project: (pod) =>
-    identity(pod, { annotations: keepKeys(pod.metadata.annotations, /^kubernetes\.io\/psp$/) }),
+    identity(pod, { creationTimestamp: pod.metadata.creationTimestamp, annotations: keepKeys(pod.metadata.annotations, /^kubernetes\.io\/psp$/) }),
 });

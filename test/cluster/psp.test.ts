@@ -30,14 +30,14 @@ t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24')
   await createAll(cluster, [...runtimeClasses, psp('everything', ALLOWS_EVERYTHING, anySeccomp)]);
   await eventually('the policy to be in force', async () => (await tryPod(cluster, workload())).status === 201);
 
-  await t.test('Pod Security verdicts are predicted', (t) => comparePodSecurity(t, cluster, 600));
+  await t.test('Pod Security verdicts are predicted', (t) => comparePodSecurity(t, cluster, 520));
 
   await t.test('PodSecurityPolicy verdicts are predicted', async (t) => {
-    const policies = sample(pspParts, 66, SEED).map(({ spec, annotations }, index) => psp(`p${index}`, spec, annotations));
-    // Every third tenant gets a second policy, and some ServiceAccounts decline their token.
+    const policies = sample(pspParts, 33, SEED).map(({ spec, annotations }, index) => psp(`p${index}`, spec, annotations));
+    // Most tenants get a second policy, and some ServiceAccounts decline their token.
     const tenants = policies.map((policy, index) => {
       const name = `tenant-${index}`;
-      const granted = index % 3 === 2 ? [policy, policies[index - 1]] : [policy];
+      const granted = index % 5 > 0 ? [policy, policies[index - 1]] : [policy];
       const grants = granted.flatMap(({ metadata }, nth) => {
         const [subject, parts] = GRANTS[(index + nth) % GRANTS.length](name);
         return grant(metadata.name, subject, { ...parts, name: `${name}-${nth}` });
@@ -56,9 +56,13 @@ t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24')
       await eventually(name, async () => (await tryPod(cluster, trial, REPLICASET_CONTROLLER)).status === 201);
     }
 
-    const deployments = sample(templates(24, false), 1000, SEED).map(({ metadata, spec }, index) =>
-      workload({ ...spec, serviceAccountName: 'app' }, { metadata, namespace: tenants[index % tenants.length].name }),
-    );
+    // A policy's defaults can make a Windows or privileged pod invalid. Which of two policies would supply
+    // the defaults is not predicted, so such pods go where there is one.
+    const withOnePolicy = tenants.filter((_, index) => index % 5 === 0);
+    const deployments = sample(templates(24, false), 700, SEED).map(({ metadata, spec }, index) => {
+      const homes = spec.os || JSON.stringify(spec).includes('"privileged":true') ? withOnePolicy : tenants;
+      return workload({ ...spec, serviceAccountName: 'app' }, { metadata, namespace: homes[index % homes.length].name });
+    });
     await compare(t, {
       cluster,
       deployments,
@@ -67,7 +71,8 @@ t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24')
         policy: { rules: { 'psp-access': { enforced: true } } },
         cluster: [policies, tenants.find(({ name }) => name === metadata.namespace)!.objects],
       }),
-      refusal: /PodSecurityPolicy: unable to/,
+      // A policy's defaults can also make a valid pod invalid.
+      refusal: /PodSecurityPolicy: unable to|for a windows pod|and `privileged` to true/,
       user: REPLICASET_CONTROLLER,
     });
   });

@@ -53,9 +53,9 @@ const VOLUME_TYPES = new Set(
   ),
 );
 
-const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
 
-const TOKEN_VOLUME: PodVolume = {
+export const TOKEN_VOLUME: PodVolume = {
   spec: { name: 'kube-api-access', projected: { sources: [{ serviceAccountToken: { path: 'token' } }] } },
   type: 'projected',
   index: 0,

@@ -2,17 +2,22 @@
 import type { Target } from '../../engine/rule.ts';
 import type { Subject } from '../../engine/subject.ts';
 import { type Condition, controllerOf, type KubeObject } from '../../kube/object.ts';
-import { POD, WORKLOADS } from '../../kube/workload.ts';
+import { POD, type PodTemplate, podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
 import { type EffectivePod, effectivePod } from './effective-pod.ts';
 
 /** The API server refuses a bare Pod at once and says why, so no webhook need see one. */
 export const POD_MAKERS: readonly Target[] = [...WORKLOADS, { ...POD, webhook: 'none' }];
 
 /** The pod that a subject will ask the cluster for, if it ever will. */
-export function podToCome({ object, kind, door }: Subject): EffectivePod | undefined {
+export function podToCome(subject: Subject): EffectivePod | undefined {
+  return templateToCome(subject) && effectivePod(subject.object);
+}
+
+/** The same as written, which costs far less and is enough for a rule to see that it has nothing to do. */
+export function templateToCome({ object, kind, door }: Subject): PodTemplate | undefined {
   // A Pod that reaches a validating webhook has passed the API server's own checks, or is exempt.
   if (kind === 'Pod' && (door === 'admission' || controllerOf(object)?.kind === 'Node')) return undefined;
-  return hasFinished(object) ? undefined : effectivePod(object);
+  return hasFinished(object) ? undefined : podTemplateOf(object);
 }
 
 function hasFinished({ kind, status }: KubeObject): boolean {

@@ -8,7 +8,7 @@ import { matchesAnyGlob } from '../../text/glob.ts';
 import { shellWord } from '../../text/shell.ts';
 import { type EffectivePod, specPath } from './effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
-import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from './pod-makers.ts';
+import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome, templateToCome } from './pod-makers.ts';
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
 import { policiesInForce } from './psp/verdict.ts';
 import { ENFORCE_LABEL, LEVELS, type Standard, standardOf, VERSION_PATTERN } from './standards/standard.ts';
@@ -35,13 +35,14 @@ const options = z.strictObject({
 });
 
 /** What Pod Security holds a pod to in the subject's namespace, if anything. Needs the `namespaces` fact. */
-export function enforcedStandard(context: Context, pod: EffectivePod): Standard | undefined {
+export function enforcedStandard(context: Context, pod: Pick<EffectivePod, 'spec'>): Standard | undefined {
   const { facts, subject, versions } = context;
   if ((versions.cluster ?? Infinity) < FIRST_RELEASE_THAT_ENFORCES) return undefined;
   const cluster = context.optionsOf(podSecurity);
   if (matchesAnyGlob(cluster.exemptNamespaces, subject.namespace)) return undefined;
   if (matchesAnyGlob(cluster.exemptRuntimeClasses, pod.spec.runtimeClassName ?? undefined)) return undefined;
   const labels = facts.get(namespaces, subject.namespace ?? '')?.metadata.labels;
+  if (labels?.[ENFORCE_LABEL] === undefined && cluster.defaultLevel === 'privileged') return undefined;
   const standard = standardOf(labels, cluster, versions.cluster);
   return standard.level === 'privileged' ? undefined : standard;
 }
@@ -82,10 +83,12 @@ ${PLAIN_CONTAINER}
   options,
   needs: [...MUTATOR_NEEDS, podSecurityPolicies],
   check(context) {
-    const pod = podToCome(context.subject);
-    const standard = pod && enforcedStandard(context, pod);
-    const violations = standard ? podSecurityViolations(pod, standard) : [];
-    return standard && violations.length > 0 ? faultsOf(violations, standard, pod, context) : [];
+    const template = templateToCome(context.subject);
+    const standard = template && enforcedStandard(context, template);
+    const pod = standard && podToCome(context.subject);
+    if (!pod) return [];
+    const violations = podSecurityViolations(pod, standard);
+    return violations.length > 0 ? faultsOf(violations, standard, pod, context) : [];
   },
 });
 

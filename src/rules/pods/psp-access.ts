@@ -1,13 +1,17 @@
 import * as z from 'zod';
+import type { Fault } from '../../engine/finding.ts';
 import { choice } from '../../engine/option-types.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
+import type { Subject } from '../../engine/subject.ts';
+import type { PodTemplate } from '../../kube/workload.ts';
 import { someOf } from '../../text/phrases.ts';
 import type { EffectivePod } from './effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
-import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from './pod-makers.ts';
+import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome, templateToCome } from './pod-makers.ts';
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
 import { creatorsOf, grantCommands } from './psp/access.ts';
-import { PSP_NEEDS, type PspRefusal, pspRefusal } from './psp/verdict.ts';
+import { policiesInForce, PSP_NEEDS, type PspRefusal, pspRefusal } from './psp/verdict.ts';
+import { LAST_RELEASE_WITH_PSP } from './psp/violations.ts';
 import { isDroppedByApiServer } from './violation.ts';
 
 export const pspAccess = defineRule({
@@ -22,9 +26,9 @@ This rule judges the pod against every field of every policy, with the policy's 
 cluster who may use each. It names the closest policy and the fields that it refuses, and gives the grant to
 make.
 
-A cluster stores policies whether or not the plugin is on. Unless \`enforced\` says so, the rule denies only if a
-pod carries the plugin's \`kubernetes.io/psp\` annotation, and otherwise warns. It is silent where no policy
-exists, and from Kubernetes 1.25 on.`,
+A cluster stores policies whether or not the plugin is on. Unless \`enforced\` says so, the rule denies only if the
+newest pod that it can see carries the plugin's \`kubernetes.io/psp\` annotation. Otherwise it warns, or is silent
+where no policy exists. It is silent from Kubernetes 1.25 on.`,
   examples: {
     clusterVersion: '1.24',
     cluster: `apiVersion: policy/v1beta1
@@ -66,9 +70,15 @@ subjects:
   }),
   needs: [...PSP_NEEDS, ...MUTATOR_NEEDS],
   check(context) {
-    const { subject, options } = context;
+    const { subject, options, versions } = context;
+    if (options.enforced === 'false' || (versions.cluster ?? 0) > LAST_RELEASE_WITH_PSP) return [];
     // A Pod that exists was admitted, perhaps on the rights of a creator whom nothing records.
-    const pod = subject.door === 'scan' && subject.kind === 'Pod' ? undefined : podToCome(subject);
+    const template = subject.door === 'scan' && subject.kind === 'Pod' ? undefined : templateToCome(subject);
+    if (!template) return [];
+    if (policiesInForce(context).length === 0) {
+      return options.enforced === 'true' ? [noPolicyExists(subject, template)] : [];
+    }
+    const pod = podToCome(subject);
     const refusal = pod && pspRefusal(context, pod, options.enforced);
     if (!refusal) return [];
 
@@ -86,6 +96,16 @@ subjects:
     ];
   },
 });
+
+function noPolicyExists(subject: Subject, { prefix }: PodTemplate): Fault {
+  return {
+    path: `${prefix}spec`,
+    message: `the PodSecurityPolicy plugin is on and the cluster has no policy, ${consequenceFor(subject)}`,
+    fix: "create a PodSecurityPolicy, and let the pod's ServiceAccount use it",
+    warnOnly: mayNeverBeCreated(subject),
+    identity: 'refused',
+  };
+}
 
 function reasonFor({ closest, mayUseClosest }: PspRefusal, pod: EffectivePod): string {
   const account = `ServiceAccount ${pod.serviceAccount}`;

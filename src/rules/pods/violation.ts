@@ -135,12 +135,14 @@ export function securityContextOf({ pod, container }: Place): V1SecurityContext 
   return (container ?? pod).spec.securityContext;
 }
 
-const FIRST_RELEASE_WITH_PROC_MOUNT = 33;
+/** Fields that need a feature gate, by the first release that has it on by default. */
+const GATED_FIELDS = new Map([
+  ['os', 24],
+  ['procMount', 33],
+]);
 
-/** Before 1.33 `procMount` needs a feature gate. A stored template that has it shows that the gate is on. */
+/** A stored template that has a gated field shows that the gate is on. A file shows nothing. */
 export function isDroppedByApiServer({ path }: Violation, { subject, versions }: Context): boolean {
-  const isStored = subject.door === 'admission' || subject.door === 'scan';
-  return (
-    !isStored && path.endsWith('.procMount') && (versions.cluster ?? Infinity) < FIRST_RELEASE_WITH_PROC_MOUNT
-  );
+  if (subject.door === 'admission' || subject.door === 'scan') return false;
+  return (versions.cluster ?? Infinity) < (GATED_FIELDS.get(path.slice(path.lastIndexOf('.') + 1)) ?? 0);
 }

@@ -57,7 +57,7 @@ export async function compare(t: Test, comparison: Comparison) {
   await inParallel(deployments, async (deployment) => {
     const { status, body } = await tryPod(cluster, deployment, user);
     // Fields drawn independently can contradict each other. Such a pod gets no verdict.
-    if (status === 422) return counts.invalid++;
+    if (status === 422 && !refusal.test(body.message)) return counts.invalid++;
     const scene = { ...comparison.sceneFor(deployment), clusterVersion: cluster.version, request: {} };
     const { findings, undecided } = await judge(deployment, scene);
     const disagree = (how: string, server: string) =>

@@ -6,6 +6,10 @@ import { HARDENED_CONTAINER, HARDENED_POD } from './manifests.ts';
 const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
 const APPARMOR = 'container.apparmor.security.beta.kubernetes.io';
 
+const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
+const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/c0';
+const SECCOMP_TYPES = { 'runtime/default': 'RuntimeDefault', 'docker/default': 'RuntimeDefault', unconfined: 'Unconfined' };
+
 /** One of the values, once in `odds`; otherwise nothing. */
 const oneIn = (odds: number, ...values: unknown[]): fc.Arbitrary<any> =>
   fc.oneof({ weight: odds - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: fc.constantFrom(...values) });
@@ -98,8 +102,8 @@ const podParts = fc.record({
   }),
   annotations: fc.record({
     [`${APPARMOR}/c0`]: oneIn(12, 'runtime/default', 'unconfined', 'localhost/own'),
-    'seccomp.security.alpha.kubernetes.io/pod': oneIn(20, 'runtime/default', 'docker/default', 'unconfined'),
-    'container.seccomp.security.alpha.kubernetes.io/c0': oneIn(20, 'runtime/default', 'unconfined'),
+    [POD_SECCOMP]: oneIn(20, 'runtime/default', 'docker/default', 'unconfined'),
+    [CONTAINER_SECCOMP]: oneIn(20, 'runtime/default', 'unconfined'),
   }),
   volume: oneIn(2, ...VOLUMES),
   containers: fc.array(containers, { minLength: 1, maxLength: 2 }),
@@ -125,13 +129,22 @@ export const templates = (release: number, harden: boolean) =>
       volumeMounts: parts.volume && container.mount && [{ name: 'data', ...container.mount }],
     }));
     const isUnmasked = all.some(({ securityContext }) => securityContext.procMount === 'Unmasked');
+    const securityContext = contextOf(HARDENED_POD, parts);
+    // An annotation that contradicts its field makes a pod invalid.
+    const annotations = { ...parts.annotations };
+    const agree = (key: string, { seccompProfile }: any) => {
+      const differs = seccompProfile && SECCOMP_TYPES[annotations[key]] !== seccompProfile.type;
+      if (differs || parts.isWindows) delete annotations[key];
+    };
+    agree(POD_SECCOMP, securityContext);
+    agree(CONTAINER_SECCOMP, all[0].securityContext);
     return {
-      metadata: { annotations: parts.annotations },
+      metadata: { annotations },
       spec: {
         ...parts.spec,
         os: parts.isWindows && { name: 'windows' },
         hostUsers: isUnmasked && release >= 30 ? false : undefined,
-        securityContext: contextOf(HARDENED_POD, parts),
+        securityContext,
         containers: parts.secondIsInit ? all.slice(0, 1) : all,
         initContainers: parts.secondIsInit ? all.slice(1) : undefined,
         volumes: parts.volume && [{ name: 'data', ...parts.volume }],
@@ -158,7 +171,7 @@ export const pspParts = fc.record({
     requiredDropCapabilities: oneIn(3, ['ALL'], ['NET_RAW']),
     allowedProcMountTypes: oneIn(4, ['Default', 'Unmasked']),
     volumes: fc.constantFrom(
-      ['*'],
+['*'], ['*'], ['*'],
       ['secret', 'hostPath', 'csi', 'flexVolume', 'cephFS'],
       [...COMMON_VOLUMES, 'secret'],
       [...COMMON_VOLUMES, 'projected', 'hostPath', 'nfs'],
@@ -188,7 +201,7 @@ export const pspParts = fc.record({
   }),
   annotations: fc.record({
     'seccomp.security.alpha.kubernetes.io/allowedProfileNames': fc.oneof(
-      fc.constant('*'),
+      fc.constant('*'), fc.constant('*'),
       oneIn(2, '*', 'docker/default', 'runtime/default,localhost/own'),
     ),
     'seccomp.security.alpha.kubernetes.io/defaultProfileName': oneIn(5, 'runtime/default'),

@@ -4,20 +4,12 @@ import type { IdStrategy, PspSpec, Range } from '../../../facts/pod-security-pol
 import type { EffectivePod } from '../effective-pod.ts';
 import { inSecurityContext, listed, type Place, securityContextOf, type Violation } from '../violation.ts';
 
-const ID_FIELDS = ['runAsUser', 'runAsGroup', 'fsGroup', 'supplementalGroups'] as const;
-
 export function isWithin(ranges: readonly Range[] | undefined, id: number): boolean {
   return ranges?.some(({ min, max }) => (min ?? 0) <= id && id <= (max ?? 0)) ?? false;
 }
 
-function hasRanges(strategy: IdStrategy | undefined): boolean {
+export function hasRanges(strategy: IdStrategy | undefined): boolean {
   return strategy?.rule === 'MustRunAs' || strategy?.rule === 'MayRunAs';
-}
-
-/** The API server stores a strategy that demands a value and gives none, and then ignores its policy. */
-export function isWorkable(spec: PspSpec): boolean {
-  if (spec.seLinux?.rule === 'MustRunAs' && !spec.seLinux.seLinuxOptions) return false;
-  return ID_FIELDS.every((field) => !hasRanges(spec[field]) || Boolean(spec[field]?.ranges?.length));
 }
 
 function refuses(strategy: IdStrategy | undefined, id: number | undefined): boolean {

@@ -23,6 +23,10 @@ function rulesOf({ metadata: { annotations } }: Psp, prefix: string): ProfileRul
   };
 }
 
+export function seccompRulesOf(policy: Psp): ProfileRules {
+  return rulesOf(policy, 'seccomp.security.alpha.kubernetes.io');
+}
+
 /** No profile is the empty name. With no list, only that is allowed. */
 function allowsSeccomp({ allowed = [''] }: ProfileRules, name: string): boolean {
   return (
@@ -33,7 +37,7 @@ function allowsSeccomp({ allowed = [''] }: ProfileRules, name: string): boolean 
 }
 
 export function* seccompViolations(pod: EffectivePod, policy: Psp): Iterable<Violation> {
-  const rules = rulesOf(policy, 'seccomp.security.alpha.kubernetes.io');
+  const rules = seccompRulesOf(policy);
   const instead = rules.allowed?.find((name) => name !== '');
   for (const container of [undefined, ...pod.containers]) {
     const place = { pod, container };
@@ -42,7 +46,12 @@ export function* seccompViolations(pod: EffectivePod, policy: Psp): Iterable<Vio
     const annotated = own(pod.annotations, key);
     if (field && !allowsSeccomp(rules, seccompName(field))) {
       const does = `has the seccompProfile ${seccompName(field)}`;
-      yield inSecurityContext(place, ['seccompProfile'], does, instead && seccompField(instead));
+      const profile = instead ? seccompField(instead) : undefined;
+      const violation = inSecurityContext(place, ['seccompProfile'], does, profile);
+      if (profile && field.localhostProfile && !profile.localhostProfile) {
+        violation.fix += `\nremove ${violation.path}.localhostProfile`;
+      }
+      yield violation;
     }
     if (annotated && !allowsSeccomp(rules, annotated)) {
       yield inAnnotation(place, key, `has the seccomp profile ${annotated}`, instead);

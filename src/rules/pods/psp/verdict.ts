@@ -9,10 +9,11 @@ import {
 import { ACCESS_NEEDS } from '../../../facts/rbac.ts';
 import { serviceAccounts } from '../../../facts/service-accounts.ts';
 import { Unknown } from '../../../facts/source.ts';
+import type { KubeObject } from '../../../kube/object.ts';
 import type { EffectivePod } from '../effective-pod.ts';
 import type { Violation } from '../violation.ts';
 import { firstUsable } from './access.ts';
-import { isWorkable } from './identities.ts';
+import { defectOf } from './defects.ts';
 import { LAST_RELEASE_WITH_PSP, pspViolations } from './violations.ts';
 
 /** What a rule declares in order to call `pspRefusal`. */
@@ -47,7 +48,7 @@ export function pspRefusal(
   enforced: Enforced,
 ): PspRefusal | undefined {
   if (enforced === 'false') return undefined;
-  const policies = policiesInForce(context).filter(({ spec }) => isWorkable(spec ?? {}));
+  const policies = policiesInForce(context);
   if (policies.length === 0) return undefined;
 
   const pod = withoutDeclinedToken(context, written);
@@ -55,7 +56,7 @@ export function pspRefusal(
 
   const candidates = policies
     .map((policy) => ({ policy, violations: [...pspViolations(pod, policy)] }))
-    .sort((a, b) => a.violations.length - b.violations.length || breadthOf(a.policy) - breadthOf(b.policy));
+    .sort(closerFirst);
   const refusing = candidates.filter(({ violations }) => violations.length > 0);
   const usable = firstUsable(
     context,
@@ -87,6 +88,12 @@ function withoutDeclinedToken({ facts, subject }: Context, pod: EffectivePod): E
   return { ...pod, volumes: pod.volumes.filter(({ origin }) => origin !== 'token') };
 }
 
+function closerFirst(first: Candidate, second: Candidate): number {
+  const distance = ({ policy, violations }: Candidate): number =>
+    defectOf(policy) ? Number.MAX_SAFE_INTEGER : violations.length;
+  return distance(first) - distance(second) || breadthOf(first.policy) - breadthOf(second.policy);
+}
+
 /** Roughly how much a policy allows, so that a fix does not hand out more than it must. */
 function breadthOf({ spec = {} }: Psp): number {
   const allows = [
@@ -103,9 +110,11 @@ function breadthOf({ spec = {} }: Psp): number {
   return allows.filter(Boolean).length + (spec.privileged ? allows.length : 0);
 }
 
+/** The annotation outlives the plugin, so a newer pod without it shows that the plugin was turned off. */
 function showsPluginIsOn({ facts }: Context): boolean {
   const pods = facts.attempt(() => facts.list(samplePods));
-  return (
-    !(pods instanceof Unknown) && pods.some(({ metadata }) => metadata.annotations?.[ADMITTED_BY_ANNOTATION])
-  );
+  if (pods instanceof Unknown) return false;
+  const createdAt = ({ metadata }: KubeObject): string => metadata.creationTimestamp ?? '';
+  const newest = pods.map(createdAt).sort().at(-1);
+  return pods.some((pod) => createdAt(pod) === newest && pod.metadata.annotations?.[ADMITTED_BY_ANNOTATION]);
 }

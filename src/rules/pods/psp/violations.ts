@@ -1,7 +1,9 @@
 import type { Psp, PspSpec } from '../../../facts/pod-security-policies.ts';
+import { shellWord } from '../../../text/shell.ts';
 import { type EffectivePod, hostPortOf, specPath } from '../effective-pod.ts';
 import { isSafeSysctl } from '../standards/privileges.ts';
 import { inSecurityContext, inSpec, listed, type Place, removing, type Violation } from '../violation.ts';
+import { defaultsLinuxFields, defectOf } from './defects.ts';
 import { identityViolations, isWithin } from './identities.ts';
 import { appArmorViolations, seccompViolations } from './profiles.ts';
 import { volumeViolations } from './volumes.ts';
@@ -10,14 +12,23 @@ export const LAST_RELEASE_WITH_PSP = 24;
 
 /** All that one PodSecurityPolicy refuses in a pod, once it has filled in its defaults. Lazy. */
 export function* pspViolations(pod: EffectivePod, policy: Psp): Iterable<Violation> {
+  const defect = defectOf(policy);
+  if (defect) {
+    const fix = `kubectl edit podsecuritypolicy ${shellWord(policy.metadata.name ?? '')}`;
+    return yield { path: `${pod.prefix}spec`, problem: defect, fix };
+  }
   const spec = policy.spec ?? {};
   for (const field of ['hostNetwork', 'hostPID', 'hostIPC'] as const) {
     if (pod.spec[field] === true && !spec[field]) yield inSpec({ pod }, [field], `sets ${field}: true`);
   }
+  const profiles = [...seccompViolations(pod, policy)];
+  if (pod.spec.os?.name === 'windows' && (defaultsLinuxFields(policy) || profiles.some(({ missing }) => missing))) {
+    yield inSpec({ pod }, ['os'], 'is for Windows, and may not have the Linux settings that the policy wants');
+  }
   for (const container of pod.containers) yield* containerViolations({ pod, container }, spec);
   yield* volumeViolations(pod, spec);
   yield* identityViolations(pod, spec);
-  yield* seccompViolations(pod, policy);
+  yield* profiles;
   yield* appArmorViolations(pod, policy);
 
   for (const [index, { name }] of pod.spec.securityContext?.sysctls?.entries() ?? []) {

@@ -1,9 +1,25 @@
 import type { V1VolumeProjection } from '@kubernetes/client-node';
 import type { PspSpec } from '../../../facts/pod-security-policies.ts';
-import { type EffectivePod, type PodVolume, specPath } from '../effective-pod.ts';
+import { type EffectivePod, type PodVolume, specPath, TOKEN_DIRECTORY, TOKEN_VOLUME } from '../effective-pod.ts';
 import { inSpec, inVolume, setting, type Violation } from '../violation.ts';
 
 export function* volumeViolations(pod: EffectivePod, spec: PspSpec): Iterable<Violation> {
+  for (const violation of refusedVolumes(pod, spec)) {
+    // Removing a volume that stands in for the token would bring the token back.
+    const bringsToken = violation.volume && isMountedAsToken(pod, violation.volume);
+    yield bringsToken && !allowsType(spec, TOKEN_VOLUME)
+      ? { ...violation, fix: `${violation.fix}\n${inVolume(pod, TOKEN_VOLUME, '').fix}` }
+      : violation;
+  }
+}
+
+function isMountedAsToken(pod: EffectivePod, volume: PodVolume): boolean {
+  return pod.containers.some(({ spec }) =>
+    spec.volumeMounts?.some(({ name, mountPath }) => name === volume.spec.name && mountPath === TOKEN_DIRECTORY),
+  );
+}
+
+function* refusedVolumes(pod: EffectivePod, spec: PspSpec): Iterable<Violation> {
   for (const volume of pod.volumes) {
     const { hostPath, flexVolume, csi } = volume.spec;
     if (!allowsType(spec, volume)) {
