@@ -65,8 +65,8 @@ metadata:
     app.kubernetes.io/name: toerail
     app.kubernetes.io/version: 0.1.0
 rules:
-  - {"apiGroups":[""],"resources":["services"],"verbs":["get","list"]}
-  - {"apiGroups":[""],"resources":["namespaces","serviceaccounts"],"verbs":["get","list","watch"]}
+  - {"apiGroups":[""],"resources":["replicationcontrollers","services"],"verbs":["get","list"]}
+  - {"apiGroups":[""],"resources":["limitranges","namespaces","resourcequotas","serviceaccounts"],"verbs":["get","list","watch"]}
   - {"apiGroups":[""],"resourceNames":["istio-sidecar-injector"],"resources":["configmaps"],"verbs":["get","list","watch"]}
   - {"apiGroups":[""],"resourceNames":["linkerd-config"],"resources":["configmaps"],"verbs":["get","list","watch"]}
   - {"apiGroups":[""],"resourceNames":["oci-service-operator-servicemesh-config"],"resources":["configmaps"],"verbs":["get","list","watch"]}
@@ -76,8 +76,11 @@ rules:
   - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get","list","watch"]}
   - {"apiGroups":["apiregistration.k8s.io"],"resources":["apiservices"],"verbs":["get","list","watch"]}
   - {"apiGroups":["appmesh.k8s.aws"],"resources":["*"],"verbs":["list"]}
+  - {"apiGroups":["apps"],"resources":["daemonsets","deployments","replicasets","statefulsets"],"verbs":["get","list"]}
+  - {"apiGroups":["argoproj.io"],"resources":["rollouts"],"verbs":["get","list"]}
   - {"apiGroups":["argoproj.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["authorization.k8s.io"],"resources":["subjectaccessreviews"],"verbs":["create"]}
+  - {"apiGroups":["autoscaling"],"resources":["horizontalpodautoscalers"],"verbs":["get","list","watch"]}
   - {"apiGroups":["cdi.kubevirt.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["ceph.rook.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["cert-manager.io"],"resources":["*"],"verbs":["list"]}
@@ -97,14 +100,16 @@ rules:
   - {"apiGroups":["longhorn.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["monitoring.coreos.com"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["networking.istio.io"],"resources":["*"],"verbs":["list"]}
+  - {"apiGroups":["node.k8s.io"],"resources":["runtimeclasses"],"verbs":["get","list","watch"]}
   - {"apiGroups":["oci.oracle.com"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["operators.coreos.com"],"resources":["catalogsources","operatorgroups"],"verbs":["get","list","watch"]}
   - {"apiGroups":["operators.coreos.com"],"resources":["*"],"verbs":["list"]}
-  - {"apiGroups":["policy"],"resources":["podsecuritypolicies"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["policy"],"resources":["poddisruptionbudgets","podsecuritypolicies"],"verbs":["get","list","watch"]}
   - {"apiGroups":["policy.linkerd.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["postgresql.cnpg.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles","rolebindings","roles"],"verbs":["get","list"]}
   - {"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterrolebindings"],"verbs":["get","list","watch"]}
+  - {"apiGroups":["scheduling.k8s.io"],"resources":["priorityclasses"],"verbs":["get","list","watch"]}
   - {"apiGroups":["security.istio.io"],"resources":["*"],"verbs":["list"]}
   - {"apiGroups":["servicemesh.oci.oracle.com"],"resources":["accesspolicies","ingressgatewaydeployments","ingressgatewayroutetables","ingressgateways","meshes","virtualdeployments","virtualserviceroutetables","virtualservices"],"verbs":["get","list"]}
   - {"apiGroups":["servicemesh.oci.oracle.com"],"resources":["virtualdeploymentbindings"],"verbs":["get","list","watch"]}
@@ -486,6 +491,7 @@ webhooks:
       - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["catalogsources"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["operatorgroups"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["subscriptions"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["policy"], apiVersions: ["*"], resources: ["poddisruptionbudgets"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["policy.linkerd.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["projectcontour.io"], apiVersions: ["*"], resources: ["httpproxies"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["route.openshift.io"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE","UPDATE"], scope: "*" }
@@ -564,7 +570,6 @@ webhooks:
       - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["alerts"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["providers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["receivers"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["policy"], apiVersions: ["v1beta1"], resources: ["poddisruptionbudgets"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["rolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["roles"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["clusterrbacconfigs"], operations: ["CREATE","UPDATE"], scope: "*" }

@@ -75,5 +75,8 @@ export const samplePods = defineFact<KubeObject>({
   sample: true,
   metadataOnly: true,
   project: (pod) =>
-    identity(pod, { creationTimestamp: pod.metadata.creationTimestamp, annotations: keepKeys(pod.metadata.annotations, /^kubernetes\.io\/psp$/) }),
+    identity(pod, {
+      creationTimestamp: pod.metadata.creationTimestamp,
+      annotations: keepKeys(pod.metadata.annotations, /^kubernetes\.io\/psp$/),
+    }),
 });

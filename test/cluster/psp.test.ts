@@ -3,7 +3,16 @@ import { needsCluster, startCluster } from '../support/cluster/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { compare, createAll, runtimeClasses, SEED, tryPod } from '../support/pods/differential.ts';
 import { pspParts, sample, templates } from '../support/pods/generate.ts';
-import { account, ALLOWS_EVERYTHING, grant, group, namespaceAt, psp, serviceAccount, workload } from '../support/pods/manifests.ts';
+import {
+  account,
+  ALLOWS_EVERYTHING,
+  grant,
+  group,
+  namespaceAt,
+  psp,
+  serviceAccount,
+  workload,
+} from '../support/pods/manifests.ts';
 import { comparePodSecurity } from '../support/pods/pod-security-differential.ts';
 
 const REPLICASET_CONTROLLER = 'system:serviceaccount:kube-system:replicaset-controller';
@@ -13,7 +22,10 @@ const GRANTS = [
   (namespace: string) => [account('app', namespace), { namespace }],
   (namespace: string) => [account('app', namespace), {}],
   (namespace: string) => [account('app', namespace), { namespace, group: 'extensions' }],
-  (namespace: string) => [{ kind: 'User', name: `system:serviceaccount:${namespace}:app` }, { namespace, group: '*' }],
+  (namespace: string) => [
+    { kind: 'User', name: `system:serviceaccount:${namespace}:app` },
+    { namespace, group: '*' },
+  ],
   (namespace: string) => [group(`system:serviceaccounts:${namespace}`), {}],
   (namespace: string) => [group('system:serviceaccounts'), { namespace }],
   (namespace: string) => [group('system:authenticated'), { namespace }],
@@ -24,16 +36,25 @@ const GRANTS = [
 ];
 
 t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24'), async (t) => {
-  const cluster = await startCluster({ version: '1.24', psp: true, apiServerArgs: ['--feature-gates=ProcMountType=true'] });
+  const cluster = await startCluster({
+    version: '1.24',
+    psp: true,
+    apiServerArgs: ['--feature-gates=ProcMountType=true'],
+  });
   t.teardown(cluster.stop);
   const anySeccomp = { 'seccomp.security.alpha.kubernetes.io/allowedProfileNames': '*' };
   await createAll(cluster, [...runtimeClasses, psp('everything', ALLOWS_EVERYTHING, anySeccomp)]);
-  await eventually('the policy to be in force', async () => (await tryPod(cluster, workload())).status === 201);
+  await eventually(
+    'the policy to be in force',
+    async () => (await tryPod(cluster, workload())).status === 201,
+  );
 
   await t.test('Pod Security verdicts are predicted', (t) => comparePodSecurity(t, cluster, 520));
 
   await t.test('PodSecurityPolicy verdicts are predicted', async (t) => {
-    const policies = sample(pspParts, 33, SEED).map(({ spec, annotations }, index) => psp(`p${index}`, spec, annotations));
+    const policies = sample(pspParts, 33, SEED).map(({ spec, annotations }, index) =>
+      psp(`p${index}`, spec, annotations),
+    );
     // Most tenants get a second policy, and some ServiceAccounts decline their token.
     const tenants = policies.map((policy, index) => {
       const name = `tenant-${index}`;
@@ -45,15 +66,25 @@ t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24')
       const token = index % 4 === 0 ? { automountServiceAccountToken: false } : {};
       return { name, objects: [serviceAccount('app', name, token), ...grants] };
     });
-    await createAll(cluster, tenants.map(({ name }) => namespaceAt(undefined, undefined, name)));
+    await createAll(
+      cluster,
+      tenants.map(({ name }) => namespaceAt(undefined, undefined, name)),
+    );
     await createAll(cluster, [...policies, ...tenants.flatMap(({ objects }) => objects)]);
 
     // The API server's caches fill in order, so once the last objects of each kind work, all do.
     for (const namespace of ['default', undefined]) {
       const name = `last-${namespace ?? 'anywhere'}`;
-      await createAll(cluster, [psp(name), serviceAccount(name), ...grant(name, account(name), { namespace })]);
+      await createAll(cluster, [
+        psp(name),
+        serviceAccount(name),
+        ...grant(name, account(name), { namespace }),
+      ]);
       const trial = workload({ serviceAccountName: name });
-      await eventually(name, async () => (await tryPod(cluster, trial, REPLICASET_CONTROLLER)).status === 201);
+      await eventually(
+        name,
+        async () => (await tryPod(cluster, trial, REPLICASET_CONTROLLER)).status === 201,
+      );
     }
 
     // A policy's defaults can make a Windows or privileged pod invalid. Which of two policies would supply
@@ -61,7 +92,10 @@ t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24')
     const withOnePolicy = tenants.filter((_, index) => index % 5 === 0);
     const deployments = sample(templates(24, false), 700, SEED).map(({ metadata, spec }, index) => {
       const homes = spec.os || JSON.stringify(spec).includes('"privileged":true') ? withOnePolicy : tenants;
-      return workload({ ...spec, serviceAccountName: 'app' }, { metadata, namespace: homes[index % homes.length].name });
+      return workload(
+        { ...spec, serviceAccountName: 'app' },
+        { metadata, namespace: homes[index % homes.length].name },
+      );
     });
     await compare(t, {
       cluster,

@@ -92,7 +92,12 @@ ${PLAIN_CONTAINER}
   },
 });
 
-function* faultsOf(violations: Violation[], standard: Standard, pod: EffectivePod, context: Context): Iterable<Fault> {
+function* faultsOf(
+  violations: Violation[],
+  standard: Standard,
+  pod: EffectivePod,
+  context: Context,
+): Iterable<Fault> {
   const { subject } = context;
   const { namespace = '' } = subject;
   const deliberate = violations.find(({ missing }) => !missing);
@@ -103,7 +108,8 @@ function* faultsOf(violations: Violation[], standard: Standard, pod: EffectivePo
     if (pod.spec.os?.name === 'windows' && violation.missing && standard.version < 25) {
       fix.push(removing(specPath(pod, undefined, 'os')));
     }
-    if (violation === deliberate) fix.push(`or, if the pods need it: ${relabelling(namespace, pod, standard)}`);
+    if (violation === deliberate)
+      fix.push(`or, if the pods need it: ${relabelling(namespace, pod, standard)}`);
     yield {
       path: violation.path,
       message:
@@ -118,7 +124,8 @@ function* faultsOf(violations: Violation[], standard: Standard, pod: EffectivePo
 
 /** The command that lowers the namespace to the strictest level which admits the pod. */
 function relabelling(namespace: string, pod: EffectivePod, standard: Standard): string {
-  const level = podSecurityViolations(pod, { ...standard, level: 'baseline' }).length > 0 ? 'privileged' : 'baseline';
+  const level =
+    podSecurityViolations(pod, { ...standard, level: 'baseline' }).length > 0 ? 'privileged' : 'baseline';
   return `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${level}`;
 }
 

@@ -76,11 +76,15 @@ export function notInherited(
   field: string,
   value: unknown,
 ): Violation | undefined {
-  const container = isSet({ pod }) ? undefined : pod.containers.find((container) => !isSet({ pod, container }));
+  const container = isSet({ pod })
+    ? undefined
+    : pod.containers.find((container) => !isSet({ pod, container }));
   if (!container) return undefined;
   const does = `does not set ${field}`;
   const violation = { ...inSecurityContext({ pod }, [field], does, value), container, missing: true };
-  return container.injectedBy ? { ...violation, problem: `${nameOf({ pod, container })} ${does}` } : violation;
+  return container.injectedBy
+    ? { ...violation, problem: `${nameOf({ pod, container })} ${does}` }
+    : violation;
 }
 
 /** An item of a list in a `securityContext` that must go. The fix names it, as indexes shift. */

@@ -69,7 +69,10 @@ export async function compare(t: Test, comparison: Comparison) {
     if (!findings.some(({ action }) => action === 'deny')) return disagree('missed', body.message);
     counts.refused++;
 
-    const { edited, commands } = followFixes(deployment, findings.map(({ fix }) => fix));
+    const { edited, commands } = followFixes(
+      deployment,
+      findings.map(({ fix }) => fix),
+    );
     if (commands.length > 0) return undefined;
     const after = await tryPod(cluster, edited, user);
     return after.status === 201 ? counts.fixed++ : disagree('the fix fails', after.body.message);

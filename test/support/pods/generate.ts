@@ -8,18 +8,29 @@ const APPARMOR = 'container.apparmor.security.beta.kubernetes.io';
 
 const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
 const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/c0';
-const SECCOMP_TYPES = { 'runtime/default': 'RuntimeDefault', 'docker/default': 'RuntimeDefault', unconfined: 'Unconfined' };
+const SECCOMP_TYPES = {
+  'runtime/default': 'RuntimeDefault',
+  'docker/default': 'RuntimeDefault',
+  unconfined: 'Unconfined',
+};
 
 /** One of the values, once in `odds`; otherwise nothing. */
 const oneIn = (odds: number, ...values: unknown[]): fc.Arbitrary<any> =>
-  fc.oneof({ weight: odds - 1, arbitrary: fc.constant(undefined) }, { weight: 1, arbitrary: fc.constantFrom(...values) });
+  fc.oneof(
+    { weight: odds - 1, arbitrary: fc.constant(undefined) },
+    { weight: 1, arbitrary: fc.constantFrom(...values) },
+  );
 
 export const sample = <T>(arbitrary: fc.Arbitrary<T>, numRuns: number, seed: number): T[] =>
   JSON.parse(JSON.stringify(fc.sample(arbitrary, { numRuns, seed, unbiased: true })));
 
 const over = (base: object, fields: object) => ({ ...base, ...JSON.parse(JSON.stringify(fields)) });
 
-const PROFILES = [{ type: 'RuntimeDefault' }, { type: 'Unconfined' }, { type: 'Localhost', localhostProfile: 'own' }];
+const PROFILES = [
+  { type: 'RuntimeDefault' },
+  { type: 'Unconfined' },
+  { type: 'Localhost', localhostProfile: 'own' },
+];
 const SELINUX = [
   { type: 'container_t' },
   { type: 'container_engine_t' },
@@ -77,12 +88,20 @@ const containers = fc.record({
       8,
       { drop: ['all'] },
       { drop: ['NET_RAW'] },
-      ...['NET_BIND_SERVICE', 'CHOWN', 'NET_ADMIN', 'CAP_CHOWN'].map((name) => ({ add: [name], drop: ['ALL'] })),
+      ...['NET_BIND_SERVICE', 'CHOWN', 'NET_ADMIN', 'CAP_CHOWN'].map((name) => ({
+        add: [name],
+        drop: ['ALL'],
+      })),
     ),
   }),
   port: oneIn(6, { containerPort: 80 }, { containerPort: 8080 }, { containerPort: 8080, hostPort: 8080 }),
   probe: oneIn(20, { tcpSocket: { port: 80 } }, { httpGet: { port: 80, host: 'db' } }),
-  mount: oneIn(2, { mountPath: '/data' }, { mountPath: '/data', readOnly: true }, { mountPath: TOKEN_DIRECTORY }),
+  mount: oneIn(
+    2,
+    { mountPath: '/data' },
+    { mountPath: '/data', readOnly: true },
+    { mountPath: TOKEN_DIRECTORY },
+  ),
 });
 
 const podParts = fc.record({
@@ -153,59 +172,76 @@ export const templates = (release: number, harden: boolean) =>
   });
 
 const ranges = [{ min: 1000, max: 2000 }];
-const groupRules = oneIn(2, { rule: 'MustRunAs', ranges }, { rule: 'MayRunAs', ranges }, { rule: 'RunAsAny' });
+const groupRules = oneIn(
+  2,
+  { rule: 'MustRunAs', ranges },
+  { rule: 'MayRunAs', ranges },
+  { rule: 'RunAsAny' },
+);
 const COMMON_VOLUMES = ['configMap', 'emptyDir', 'persistentVolumeClaim'];
 
-export const pspParts = fc.record({
-  spec: fc.record({
-    privileged: oneIn(2, true),
-    hostNetwork: oneIn(2, true),
-    hostPID: oneIn(2, true),
-    hostIPC: oneIn(2, true),
-    hostPorts: oneIn(2, [{ min: 8000, max: 8080 }], [{ max: 80 }]),
-    allowPrivilegeEscalation: oneIn(3, false),
-    defaultAllowPrivilegeEscalation: oneIn(5, false),
-    readOnlyRootFilesystem: oneIn(3, true),
-    allowedCapabilities: oneIn(2, ['*'], ['NET_ADMIN'], ['NET_BIND_SERVICE']),
-    defaultAddCapabilities: oneIn(4, ['CHOWN']),
-    requiredDropCapabilities: oneIn(3, ['ALL'], ['NET_RAW']),
-    allowedProcMountTypes: oneIn(4, ['Default', 'Unmasked']),
-    volumes: fc.constantFrom(
-['*'], ['*'], ['*'],
-      ['secret', 'hostPath', 'csi', 'flexVolume', 'cephFS'],
-      [...COMMON_VOLUMES, 'secret'],
-      [...COMMON_VOLUMES, 'projected', 'hostPath', 'nfs'],
-      COMMON_VOLUMES,
-    ),
-    allowedHostPaths: oneIn(
-      2,
-      [{ pathPrefix: '/var/log' }],
-      [{ pathPrefix: '/var/log/', readOnly: true }],
-      [{ pathPrefix: '/', readOnly: true }, { pathPrefix: '/etc' }],
-    ),
-    allowedFlexVolumes: oneIn(2, [{ driver: 'example/a' }]),
-    allowedCSIDrivers: oneIn(2, [{ name: 'a.example.com' }]),
-    runAsUser: oneIn(2, { rule: 'MustRunAs', ranges }, { rule: 'MustRunAsNonRoot' }),
-    runAsGroup: groupRules,
-    fsGroup: fc.oneof({ weight: 9, arbitrary: groupRules }, { weight: 1, arbitrary: oneIn(2, { rule: 'MustRunAs' }) }),
-    supplementalGroups: groupRules,
-    seLinux: oneIn(3, { rule: 'MustRunAs', seLinuxOptions: { level: 's0:c1,c2' } }),
-    allowedUnsafeSysctls: oneIn(3, ['net.*'], ['kernel.msgmax']),
-    forbiddenSysctls: oneIn(4, ['kernel.shm*']),
-    runtimeClass: oneIn(
-      3,
-      { allowedRuntimeClassNames: ['*'] },
-      { allowedRuntimeClassNames: [] },
-      { allowedRuntimeClassNames: ['gvisor'], defaultRuntimeClassName: 'gvisor' },
-    ),
-  }),
-  annotations: fc.record({
-    'seccomp.security.alpha.kubernetes.io/allowedProfileNames': fc.oneof(
-      fc.constant('*'), fc.constant('*'),
-      oneIn(2, '*', 'docker/default', 'runtime/default,localhost/own'),
-    ),
-    'seccomp.security.alpha.kubernetes.io/defaultProfileName': oneIn(5, 'runtime/default'),
-    'apparmor.security.beta.kubernetes.io/allowedProfileNames': oneIn(6, 'runtime/default', 'runtime/default,unconfined'),
-    'apparmor.security.beta.kubernetes.io/defaultProfileName': oneIn(2, 'runtime/default'),
-  }),
-}).filter(({ spec }) => !(spec.allowedCapabilities?.includes('*') && spec.requiredDropCapabilities));
+export const pspParts = fc
+  .record({
+    spec: fc.record({
+      privileged: oneIn(2, true),
+      hostNetwork: oneIn(2, true),
+      hostPID: oneIn(2, true),
+      hostIPC: oneIn(2, true),
+      hostPorts: oneIn(2, [{ min: 8000, max: 8080 }], [{ max: 80 }]),
+      allowPrivilegeEscalation: oneIn(3, false),
+      defaultAllowPrivilegeEscalation: oneIn(5, false),
+      readOnlyRootFilesystem: oneIn(3, true),
+      allowedCapabilities: oneIn(2, ['*'], ['NET_ADMIN'], ['NET_BIND_SERVICE']),
+      defaultAddCapabilities: oneIn(4, ['CHOWN']),
+      requiredDropCapabilities: oneIn(3, ['ALL'], ['NET_RAW']),
+      allowedProcMountTypes: oneIn(4, ['Default', 'Unmasked']),
+      volumes: fc.constantFrom(
+        ['*'],
+        ['*'],
+        ['*'],
+        ['secret', 'hostPath', 'csi', 'flexVolume', 'cephFS'],
+        [...COMMON_VOLUMES, 'secret'],
+        [...COMMON_VOLUMES, 'projected', 'hostPath', 'nfs'],
+        COMMON_VOLUMES,
+      ),
+      allowedHostPaths: oneIn(
+        2,
+        [{ pathPrefix: '/var/log' }],
+        [{ pathPrefix: '/var/log/', readOnly: true }],
+        [{ pathPrefix: '/', readOnly: true }, { pathPrefix: '/etc' }],
+      ),
+      allowedFlexVolumes: oneIn(2, [{ driver: 'example/a' }]),
+      allowedCSIDrivers: oneIn(2, [{ name: 'a.example.com' }]),
+      runAsUser: oneIn(2, { rule: 'MustRunAs', ranges }, { rule: 'MustRunAsNonRoot' }),
+      runAsGroup: groupRules,
+      fsGroup: fc.oneof(
+        { weight: 9, arbitrary: groupRules },
+        { weight: 1, arbitrary: oneIn(2, { rule: 'MustRunAs' }) },
+      ),
+      supplementalGroups: groupRules,
+      seLinux: oneIn(3, { rule: 'MustRunAs', seLinuxOptions: { level: 's0:c1,c2' } }),
+      allowedUnsafeSysctls: oneIn(3, ['net.*'], ['kernel.msgmax']),
+      forbiddenSysctls: oneIn(4, ['kernel.shm*']),
+      runtimeClass: oneIn(
+        3,
+        { allowedRuntimeClassNames: ['*'] },
+        { allowedRuntimeClassNames: [] },
+        { allowedRuntimeClassNames: ['gvisor'], defaultRuntimeClassName: 'gvisor' },
+      ),
+    }),
+    annotations: fc.record({
+      'seccomp.security.alpha.kubernetes.io/allowedProfileNames': fc.oneof(
+        fc.constant('*'),
+        fc.constant('*'),
+        oneIn(2, '*', 'docker/default', 'runtime/default,localhost/own'),
+      ),
+      'seccomp.security.alpha.kubernetes.io/defaultProfileName': oneIn(5, 'runtime/default'),
+      'apparmor.security.beta.kubernetes.io/allowedProfileNames': oneIn(
+        6,
+        'runtime/default',
+        'runtime/default,unconfined',
+      ),
+      'apparmor.security.beta.kubernetes.io/defaultProfileName': oneIn(2, 'runtime/default'),
+    }),
+  })
+  .filter(({ spec }) => !(spec.allowedCapabilities?.includes('*') && spec.requiredDropCapabilities));

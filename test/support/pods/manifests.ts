@@ -1,7 +1,12 @@
 // Small manifests for the tests of the pod rules.
 const RBAC = 'rbac.authorization.k8s.io';
 
-export const manifest = (apiVersion: string, kind: string, metadata: string | object, rest: object = {}): any => ({
+export const manifest = (
+  apiVersion: string,
+  kind: string,
+  metadata: string | object,
+  rest: object = {},
+): any => ({
   apiVersion,
   kind,
   metadata: typeof metadata === 'string' ? { name: metadata } : metadata,
@@ -76,9 +81,21 @@ export const podWebhook = (name: string, more: object = {}) =>
 const ANY = { rule: 'RunAsAny' };
 
 export const psp = (name: string, spec: object = {}, annotations?: object) =>
-  manifest('policy/v1beta1', 'PodSecurityPolicy', { name, annotations }, {
-    spec: { runAsUser: ANY, seLinux: ANY, fsGroup: ANY, supplementalGroups: ANY, volumes: ['secret'], ...spec },
-  });
+  manifest(
+    'policy/v1beta1',
+    'PodSecurityPolicy',
+    { name, annotations },
+    {
+      spec: {
+        runAsUser: ANY,
+        seLinux: ANY,
+        fsGroup: ANY,
+        supplementalGroups: ANY,
+        volumes: ['secret'],
+        ...spec,
+      },
+    },
+  );
 
 export const ALLOWS_EVERYTHING = {
   privileged: true,
@@ -100,14 +117,65 @@ export interface GrantParts {
 }
 
 /** A role and a binding that let an RBAC subject use a PodSecurityPolicy. */
-export function grant(policy: string, subject: object, { name = policy, namespace, group = 'policy' }: GrantParts = {}) {
+export function grant(
+  policy: string,
+  subject: object,
+  { name = policy, namespace, group = 'policy' }: GrantParts = {},
+) {
   const kind = namespace ? 'Role' : 'ClusterRole';
-  const rules = [{ apiGroups: [group], resources: ['podsecuritypolicies'], resourceNames: [policy], verbs: ['use'] }];
+  const rules = [
+    { apiGroups: [group], resources: ['podsecuritypolicies'], resourceNames: [policy], verbs: ['use'] },
+  ];
   return [
     manifest(`${RBAC}/v1`, kind, { name, namespace }, { rules }),
-    manifest(`${RBAC}/v1`, `${kind}Binding`, { name, namespace }, { roleRef: { apiGroup: RBAC, kind, name }, subjects: [subject] }),
+    manifest(
+      `${RBAC}/v1`,
+      `${kind}Binding`,
+      { name, namespace },
+      { roleRef: { apiGroup: RBAC, kind, name }, subjects: [subject] },
+    ),
   ];
 }
 
 export const account = (name: string, namespace = 'default') => ({ kind: 'ServiceAccount', name, namespace });
 export const group = (name: string) => ({ kind: 'Group', name });
+
+export const quota = (hard: object, more: object = {}, namespace = 'default') =>
+  manifest('v1', 'ResourceQuota', { name: 'team', namespace }, { spec: { hard, ...more } });
+
+export const limitRange = (item: object, namespace = 'default', name = 'bounds') =>
+  manifest('v1', 'LimitRange', { name, namespace }, { spec: { limits: [{ type: 'Container', ...item }] } });
+
+export const budget = (spec: object, { name = 'web', namespace = 'default' } = {}) =>
+  manifest(
+    'policy/v1',
+    'PodDisruptionBudget',
+    { name, namespace },
+    { spec: { selector: { matchLabels: { app: name } }, ...spec } },
+  );
+
+export const utilisation = (name: string) => ({
+  type: 'Resource',
+  resource: { name, target: { type: 'Utilization', averageUtilization: 70 } },
+});
+
+export const autoscaler = (spec: object = {}, { name = 'web', namespace = 'default', version = 'v2' } = {}) =>
+  manifest(
+    `autoscaling/${version}`,
+    'HorizontalPodAutoscaler',
+    { name, namespace },
+    {
+      spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name }, maxReplicas: 5, ...spec },
+    },
+  );
+
+/** An injector with no settings of its own: Linkerd's proxy then has no requests, and Istio's has. */
+export const LINKERD = podWebhook('linkerd-proxy-injector.linkerd.io');
+export const WITH_LINKERD = { metadata: { annotations: { 'linkerd.io/inject': 'enabled' } } };
+export const ISTIO = podWebhook('object.sidecar-injector.istio.io');
+export const WITH_ISTIO = { metadata: { labels: { 'sidecar.istio.io/inject': 'true' } } };
+
+export const ownedBy = (object: any, apiVersion: string, kind: string) => ({
+  ...object,
+  metadata: { ...object.metadata, ownerReferences: [{ apiVersion, kind, name: 'web', controller: true }] },
+});

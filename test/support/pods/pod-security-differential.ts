@@ -6,7 +6,11 @@ import { sample, templates } from './generate.ts';
 import { namespaceAt, serviceAccount, workload } from './manifests.ts';
 
 // Either side of each version that changed a check, and one that the server does not know yet.
-const VERSIONS = [undefined, 'latest', ...[7, 18, 19, 21, 22, 23, 24, 25, 27, 29, 31, 33, 34, 35].map((minor) => `v1.${minor}`)];
+const VERSIONS = [
+  undefined,
+  'latest',
+  ...[7, 18, 19, 21, 22, 23, 24, 25, 27, 29, 31, 33, 34, 35].map((minor) => `v1.${minor}`),
+];
 
 export async function comparePodSecurity(t: Test, cluster: Cluster, count: number) {
   const namespaces = ['baseline', 'restricted'].flatMap((level) =>
@@ -14,15 +18,22 @@ export async function comparePodSecurity(t: Test, cluster: Cluster, count: numbe
   );
   const names = namespaces.map(({ metadata }) => metadata.name);
   await createAll(cluster, namespaces);
-  await createAll(cluster, names.map((name) => serviceAccount('app', name)));
+  await createAll(
+    cluster,
+    names.map((name) => serviceAccount('app', name)),
+  );
 
-  const deployments = sample(templates(parseRelease(cluster.version)!, true), count, SEED).map(({ metadata, spec }, index) =>
-    workload({ ...spec, serviceAccountName: 'app' }, { metadata, namespace: names[index % names.length] }),
+  const deployments = sample(templates(parseRelease(cluster.version)!, true), count, SEED).map(
+    ({ metadata, spec }, index) =>
+      workload({ ...spec, serviceAccountName: 'app' }, { metadata, namespace: names[index % names.length] }),
   );
   await compare(t, {
     cluster,
     deployments,
-    sceneFor: ({ metadata }) => ({ rule: 'pod-security', cluster: namespaces[names.indexOf(metadata.namespace)] }),
+    sceneFor: ({ metadata }) => ({
+      rule: 'pod-security',
+      cluster: namespaces[names.indexOf(metadata.namespace)],
+    }),
     refusal: /violates PodSecurity/,
   });
 }

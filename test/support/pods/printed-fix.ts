@@ -11,26 +11,32 @@ function merge(target: any, patch: any) {
 }
 
 function follow(object: any, step: string) {
-  const at = (path: readonly (string | number)[]) => path.reduce((parent, key) => (parent[key] ??= {}), object);
+  const at = (path: readonly (string | number)[]) =>
+    path.reduce((parent, key) => (parent[key] ??= {}), object);
   const [, parent, lines] = /^in (\S+), set (.*)$/.exec(step) ?? [];
   if (parent) return merge(at(parsePath(parent)), yaml.load(`{${lines}}`));
 
-  const [, item, place, mounts] = /^remove (?:(\S+) from )?([^\s,]+)(, with its volumeMounts)?$/.exec(step) ?? [];
+  const [, item, place, mounts] =
+    /^remove (?:(\S+) from )?([^\s,]+)(, with its volumeMounts)?$/.exec(step) ?? [];
   if (!place) throw new Error(`cannot follow "${step}"`);
   const path = parsePath(place);
   const [holder, key] = [at(path.slice(0, -1)), path.at(-1)!];
   if (!item) return void delete holder[key];
-  const without = (list: any[] = []) => list.filter((entry) => String(entry.name ?? entry.metadata?.name ?? entry) !== item);
+  const without = (list: any[] = []) =>
+    list.filter((entry) => String(entry.name ?? entry.metadata?.name ?? entry) !== item);
   holder[key] = without(holder[key]);
   if (!mounts) return;
   const { initContainers = [], containers } = holder.template?.spec ?? holder;
-  for (const container of [...initContainers, ...containers]) container.volumeMounts = without(container.volumeMounts);
+  for (const container of [...initContainers, ...containers])
+    container.volumeMounts = without(container.volumeMounts);
 }
 
 /** The object as edited, and the commands to run. Alternatives, which start with `or`, are not taken. */
 export function followFixes(object: object, fixes: string[]) {
   const edited = JSON.parse(JSON.stringify(object));
-  const steps = fixes.flatMap((fix) => fix.split('\n').map((step) => step.trim())).filter((step) => !step.startsWith('or'));
+  const steps = fixes
+    .flatMap((fix) => fix.split('\n').map((step) => step.trim()))
+    .filter((step) => !step.startsWith('or'));
   const commands = steps.filter((step) => step.startsWith('kubectl '));
   for (const step of steps) if (!commands.includes(step)) follow(edited, step);
   return { edited, commands };

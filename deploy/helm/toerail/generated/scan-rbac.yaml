@@ -1,21 +1,23 @@
 # Written by "make generate" from the rules' declarations. Do not edit.
 cluster:
-  - {'apiGroups': [''], 'resources': ['namespaces', 'serviceaccounts', 'services'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['limitranges', 'namespaces', 'replicationcontrollers', 'resourcequotas', 'serviceaccounts', 'services'], 'verbs': ['get', 'list']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['istio-sidecar-injector'], 'verbs': ['get', 'list']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['linkerd-config'], 'verbs': ['get', 'list']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['oci-service-operator-servicemesh-config'], 'verbs': ['get', 'list']}
-  - {'apiGroups': [''], 'resources': ['endpoints', 'limitranges', 'nodes', 'persistentvolumeclaims', 'persistentvolumes', 'pods', 'podtemplates', 'replicationcontrollers', 'resourcequotas'], 'verbs': ['list']}
+  - {'apiGroups': [''], 'resources': ['endpoints', 'nodes', 'persistentvolumeclaims', 'persistentvolumes', 'pods', 'podtemplates'], 'verbs': ['list']}
   - {'apiGroups': ['acme.cert-manager.io'], 'resources': ['*', 'challenges', 'orders'], 'verbs': ['list']}
   - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['mutatingadmissionpolicies', 'mutatingwebhookconfigurations', 'validatingwebhookconfigurations'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['admissionregistration.k8s.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['apiextensions.k8s.io'], 'resources': ['customresourcedefinitions'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['apiregistration.k8s.io'], 'resources': ['apiservices'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['appmesh.k8s.aws'], 'resources': ['*', 'virtualrouters'], 'verbs': ['list']}
-  - {'apiGroups': ['apps'], 'resources': ['controllerrevisions', 'daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['list']}
-  - {'apiGroups': ['argoproj.io'], 'resources': ['*', 'applications', 'applicationsets', 'rollouts'], 'verbs': ['list']}
+  - {'apiGroups': ['apps'], 'resources': ['daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['apps'], 'resources': ['controllerrevisions'], 'verbs': ['list']}
+  - {'apiGroups': ['argoproj.io'], 'resources': ['rollouts'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['argoproj.io'], 'resources': ['*', 'applications', 'applicationsets'], 'verbs': ['list']}
   - {'apiGroups': ['authentication.istio.io'], 'resources': ['meshpolicies', 'policies'], 'verbs': ['list']}
   - {'apiGroups': ['authorization.k8s.io'], 'resources': ['subjectaccessreviews'], 'verbs': ['create']}
-  - {'apiGroups': ['autoscaling'], 'resources': ['horizontalpodautoscalers'], 'verbs': ['list']}
+  - {'apiGroups': ['autoscaling'], 'resources': ['horizontalpodautoscalers'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['batch'], 'resources': ['cronjobs', 'jobs'], 'verbs': ['list']}
   - {'apiGroups': ['cdi.kubevirt.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['ceph.rook.io'], 'resources': ['*'], 'verbs': ['list']}
@@ -48,14 +50,13 @@ cluster:
   - {'apiGroups': ['monitoring.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['networking.istio.io'], 'resources': ['*', 'destinationrules', 'virtualservices'], 'verbs': ['list']}
   - {'apiGroups': ['networking.k8s.io'], 'resources': ['clustercidrs', 'ingressclasses', 'ingresses', 'ipaddresses', 'networkpolicies', 'servicecidrs'], 'verbs': ['list']}
-  - {'apiGroups': ['node.k8s.io'], 'resources': ['runtimeclasses'], 'verbs': ['list']}
+  - {'apiGroups': ['node.k8s.io'], 'resources': ['runtimeclasses'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['notification.toolkit.fluxcd.io'], 'resources': ['alerts', 'providers', 'receivers'], 'verbs': ['list']}
   - {'apiGroups': ['oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['openreports.io'], 'resources': ['clusterreports', 'reports'], 'verbs': ['create', 'delete', 'list', 'update']}
   - {'apiGroups': ['operators.coreos.com'], 'resources': ['catalogsources', 'operatorgroups'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['operators.coreos.com'], 'resources': ['*', 'clusterserviceversions', 'subscriptions'], 'verbs': ['list']}
-  - {'apiGroups': ['policy'], 'resources': ['podsecuritypolicies'], 'verbs': ['get', 'list']}
-  - {'apiGroups': ['policy'], 'resources': ['poddisruptionbudgets'], 'verbs': ['list']}
+  - {'apiGroups': ['policy'], 'resources': ['poddisruptionbudgets', 'podsecuritypolicies'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['policy.linkerd.io'], 'resources': ['*', 'httproutes'], 'verbs': ['list']}
   - {'apiGroups': ['postgresql.cnpg.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['projectcontour.io'], 'resources': ['httpproxies'], 'verbs': ['list']}
@@ -63,7 +64,8 @@ cluster:
   - {'apiGroups': ['rbac.istio.io'], 'resources': ['clusterrbacconfigs', 'rbacconfigs', 'servicerolebindings', 'serviceroles'], 'verbs': ['list']}
   - {'apiGroups': ['resource.k8s.io'], 'resources': ['deviceclasses', 'devicetaintrules', 'podschedulingcontexts', 'podschedulings', 'resourceclaimparameters', 'resourceclaims', 'resourceclaimtemplates', 'resourceclasses', 'resourceclassparameters', 'resourcepoolstatusrequests', 'resourceslices'], 'verbs': ['list']}
   - {'apiGroups': ['route.openshift.io'], 'resources': ['routes'], 'verbs': ['list']}
-  - {'apiGroups': ['scheduling.k8s.io'], 'resources': ['priorityclasses', 'workloads'], 'verbs': ['list']}
+  - {'apiGroups': ['scheduling.k8s.io'], 'resources': ['priorityclasses'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['scheduling.k8s.io'], 'resources': ['workloads'], 'verbs': ['list']}
   - {'apiGroups': ['security.istio.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['accesspolicies', 'ingressgatewaydeployments', 'ingressgatewayroutetables', 'ingressgateways', 'meshes', 'virtualdeploymentbindings', 'virtualdeployments', 'virtualserviceroutetables', 'virtualservices'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}

@@ -1,7 +1,7 @@
 # Written by "make generate" from the rules' declarations. Do not edit.
 cluster:
-  - {'apiGroups': [''], 'resources': ['services'], 'verbs': ['get', 'list']}
-  - {'apiGroups': [''], 'resources': ['namespaces', 'serviceaccounts'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': [''], 'resources': ['replicationcontrollers', 'services'], 'verbs': ['get', 'list']}
+  - {'apiGroups': [''], 'resources': ['limitranges', 'namespaces', 'resourcequotas', 'serviceaccounts'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['istio-sidecar-injector'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['linkerd-config'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': [''], 'resources': ['configmaps'], 'resourceNames': ['oci-service-operator-servicemesh-config'], 'verbs': ['get', 'list', 'watch']}
@@ -11,8 +11,11 @@ cluster:
   - {'apiGroups': ['apiextensions.k8s.io'], 'resources': ['customresourcedefinitions'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['apiregistration.k8s.io'], 'resources': ['apiservices'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['appmesh.k8s.aws'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['apps'], 'resources': ['daemonsets', 'deployments', 'replicasets', 'statefulsets'], 'verbs': ['get', 'list']}
+  - {'apiGroups': ['argoproj.io'], 'resources': ['rollouts'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['argoproj.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['authorization.k8s.io'], 'resources': ['subjectaccessreviews'], 'verbs': ['create']}
+  - {'apiGroups': ['autoscaling'], 'resources': ['horizontalpodautoscalers'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['cdi.kubevirt.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['ceph.rook.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['cert-manager.io'], 'resources': ['*'], 'verbs': ['list']}
@@ -32,14 +35,16 @@ cluster:
   - {'apiGroups': ['longhorn.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['monitoring.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['networking.istio.io'], 'resources': ['*'], 'verbs': ['list']}
+  - {'apiGroups': ['node.k8s.io'], 'resources': ['runtimeclasses'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['oci.oracle.com'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['operators.coreos.com'], 'resources': ['catalogsources', 'operatorgroups'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['operators.coreos.com'], 'resources': ['*'], 'verbs': ['list']}
-  - {'apiGroups': ['policy'], 'resources': ['podsecuritypolicies'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['policy'], 'resources': ['poddisruptionbudgets', 'podsecuritypolicies'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['policy.linkerd.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['postgresql.cnpg.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['rbac.authorization.k8s.io'], 'resources': ['clusterroles', 'rolebindings', 'roles'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['rbac.authorization.k8s.io'], 'resources': ['clusterrolebindings'], 'verbs': ['get', 'list', 'watch']}
+  - {'apiGroups': ['scheduling.k8s.io'], 'resources': ['priorityclasses'], 'verbs': ['get', 'list', 'watch']}
   - {'apiGroups': ['security.istio.io'], 'resources': ['*'], 'verbs': ['list']}
   - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['accesspolicies', 'ingressgatewaydeployments', 'ingressgatewayroutetables', 'ingressgateways', 'meshes', 'virtualdeployments', 'virtualserviceroutetables', 'virtualservices'], 'verbs': ['get', 'list']}
   - {'apiGroups': ['servicemesh.oci.oracle.com'], 'resources': ['virtualdeploymentbindings'], 'verbs': ['get', 'list', 'watch']}

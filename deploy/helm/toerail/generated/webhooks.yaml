@@ -94,7 +94,7 @@ validate:
   - {'group': 'operators.coreos.com', 'resource': 'catalogsources', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'operators.coreos.com', 'resource': 'operatorgroups', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'operators.coreos.com', 'resource': 'subscriptions', 'operations': ['CREATE', 'UPDATE']}
-  - {'group': 'policy', 'resource': 'poddisruptionbudgets', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1']}
+  - {'group': 'policy', 'resource': 'poddisruptionbudgets', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'policy', 'resource': 'podsecuritypolicies', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1'], 'clusterScoped': true}
   - {'group': 'policy.linkerd.io', 'resource': 'httproutes', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'projectcontour.io', 'resource': 'httpproxies', 'operations': ['CREATE', 'UPDATE']}

@@ -10,7 +10,8 @@ export function defectOf(policy: Psp): string | undefined {
   const { spec = {} } = policy;
   const field = ID_FIELDS.find((field) => hasRanges(spec[field]) && !spec[field]?.ranges?.length);
   if (field) return `its ${field} rule has no ranges`;
-  if (spec.seLinux?.rule === 'MustRunAs' && !spec.seLinux.seLinuxOptions) return 'its seLinux rule has no seLinuxOptions';
+  if (spec.seLinux?.rule === 'MustRunAs' && !spec.seLinux.seLinuxOptions)
+    return 'its seLinux rule has no seLinuxOptions';
   const { allowed, byDefault } = seccompRulesOf(policy);
   return byDefault && !allowed ? 'it sets a default seccomp profile and allows none' : undefined;
 }
@@ -20,11 +21,11 @@ export function defaultsLinuxFields(policy: Psp): boolean {
   const { spec = {} } = policy;
   return Boolean(
     [...ID_FIELDS, 'seLinux' as const].some((field) => spec[field]?.rule === 'MustRunAs') ||
-      spec.readOnlyRootFilesystem ||
-      spec.allowPrivilegeEscalation === false ||
-      typeof spec.defaultAllowPrivilegeEscalation === 'boolean' ||
-      spec.defaultAddCapabilities?.length ||
-      spec.requiredDropCapabilities?.length ||
-      seccompRulesOf(policy).byDefault,
+    spec.readOnlyRootFilesystem ||
+    spec.allowPrivilegeEscalation === false ||
+    typeof spec.defaultAllowPrivilegeEscalation === 'boolean' ||
+    spec.defaultAddCapabilities?.length ||
+    spec.requiredDropCapabilities?.length ||
+    seccompRulesOf(policy).byDefault,
   );
 }

@@ -22,8 +22,15 @@ export function* pspViolations(pod: EffectivePod, policy: Psp): Iterable<Violati
     if (pod.spec[field] === true && !spec[field]) yield inSpec({ pod }, [field], `sets ${field}: true`);
   }
   const profiles = [...seccompViolations(pod, policy)];
-  if (pod.spec.os?.name === 'windows' && (defaultsLinuxFields(policy) || profiles.some(({ missing }) => missing))) {
-    yield inSpec({ pod }, ['os'], 'is for Windows, and may not have the Linux settings that the policy wants');
+  if (
+    pod.spec.os?.name === 'windows' &&
+    (defaultsLinuxFields(policy) || profiles.some(({ missing }) => missing))
+  ) {
+    yield inSpec(
+      { pod },
+      ['os'],
+      'is for Windows, and may not have the Linux settings that the policy wants',
+    );
   }
   for (const container of pod.containers) yield* containerViolations({ pod, container }, spec);
   yield* volumeViolations(pod, spec);

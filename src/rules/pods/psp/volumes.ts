@@ -1,6 +1,12 @@
 import type { V1VolumeProjection } from '@kubernetes/client-node';
 import type { PspSpec } from '../../../facts/pod-security-policies.ts';
-import { type EffectivePod, type PodVolume, specPath, TOKEN_DIRECTORY, TOKEN_VOLUME } from '../effective-pod.ts';
+import {
+  type EffectivePod,
+  type PodVolume,
+  specPath,
+  TOKEN_DIRECTORY,
+  TOKEN_VOLUME,
+} from '../effective-pod.ts';
 import { inSpec, inVolume, setting, type Violation } from '../violation.ts';
 
 export function* volumeViolations(pod: EffectivePod, spec: PspSpec): Iterable<Violation> {
@@ -15,7 +21,9 @@ export function* volumeViolations(pod: EffectivePod, spec: PspSpec): Iterable<Vi
 
 function isMountedAsToken(pod: EffectivePod, volume: PodVolume): boolean {
   return pod.containers.some(({ spec }) =>
-    spec.volumeMounts?.some(({ name, mountPath }) => name === volume.spec.name && mountPath === TOKEN_DIRECTORY),
+    spec.volumeMounts?.some(
+      ({ name, mountPath }) => name === volume.spec.name && mountPath === TOKEN_DIRECTORY,
+    ),
   );
 }
 

@@ -4,12 +4,14 @@ import { type EffectivePod, podPath } from '../effective-pod.ts';
 import { APPARMOR_ANNOTATION_PREFIX, isDefaultSeccomp, seccompAnnotationOf } from '../profiles.ts';
 import {
   inAnnotation,
-  inSecurityContext, notInherited, removing,
+  inSecurityContext,
+  notInherited,
+  removing,
   type Place,
   securityContextOf,
   type Violation,
 } from '../violation.ts';
-import {  isExcusedAsWindows } from './privileges.ts';
+import { isExcusedAsWindows } from './privileges.ts';
 import type { Standard } from './standard.ts';
 
 const RUNTIME_DEFAULT = { type: 'RuntimeDefault' };
@@ -71,11 +73,12 @@ function checkSeccompIsSet(pod: EffectivePod, { cluster }: Standard, found: Viol
   const isSet = (place: Place): boolean =>
     Boolean(
       securityContextOf(place)?.seccompProfile ??
-        (cluster <= COPIES_ANNOTATION_TO_FIELD_UNTIL && seccompAnnotation(place)),
+      (cluster <= COPIES_ANNOTATION_TO_FIELD_UNTIL && seccompAnnotation(place)),
     );
   const violation = notInherited(pod, isSet, 'seccompProfile', RUNTIME_DEFAULT);
   if (!violation) return;
-  if (seccompAnnotation({ pod })) violation.fix += `\n${removing(podPath(pod, 'metadata', 'annotations', seccompAnnotationOf()))}`;
+  if (seccompAnnotation({ pod }))
+    violation.fix += `\n${removing(podPath(pod, 'metadata', 'annotations', seccompAnnotationOf()))}`;
   found.push(violation);
 }
 

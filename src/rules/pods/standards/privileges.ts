@@ -1,6 +1,13 @@
 // The Pod Security checks on who a pod runs as and what it may do.
 import type { EffectivePod } from '../effective-pod.ts';
-import { inSecurityContext, listed, notInherited, type Place, securityContextOf, type Violation } from '../violation.ts';
+import {
+  inSecurityContext,
+  listed,
+  notInherited,
+  type Place,
+  securityContextOf,
+  type Violation,
+} from '../violation.ts';
 import type { Standard } from './standard.ts';
 
 const BASELINE_CAPABILITIES = new Set(

@@ -1,0 +1,52 @@
+import type { KubeObject } from '../kube/object.ts';
+import { defineFact, identity } from './fact.ts';
+
+/** Quantities by resource name. In a file they may be bare numbers. */
+export type Amounts = Readonly<Record<string, string | number | undefined>>;
+
+export interface QuotaScope {
+  scopeName: string;
+  operator: string;
+  values?: string[];
+}
+
+export type Quota = KubeObject<{
+  hard?: Amounts;
+  scopes?: string[];
+  scopeSelector?: { matchExpressions?: QuotaScope[] };
+}>;
+
+export const resourceQuotas = defineFact<Quota>({
+  id: 'resource-quotas',
+  group: '',
+  versions: ['v1'],
+  kind: 'ResourceQuota',
+  resource: 'resourcequotas',
+  namespaced: true,
+  source: 'watch',
+  project: (quota) => ({ ...identity(quota), spec: quota.spec }),
+});
+
+export interface LimitRangeItem {
+  type?: string;
+  min?: Amounts;
+  max?: Amounts;
+  default?: Amounts;
+  defaultRequest?: Amounts;
+}
+
+export type LimitRange = KubeObject<{ limits?: LimitRangeItem[] }>;
+
+export const limitRanges = defineFact<LimitRange>({
+  id: 'limit-ranges',
+  group: '',
+  versions: ['v1'],
+  kind: 'LimitRange',
+  resource: 'limitranges',
+  namespaced: true,
+  source: 'watch',
+  project: (range) => ({
+    ...identity(range),
+    spec: { limits: range.spec?.limits?.filter((item) => item?.type === 'Container') },
+  }),
+});

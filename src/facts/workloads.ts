@@ -1,0 +1,61 @@
+import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
+import { controllerOf, type KubeObject, type Metadata } from '../kube/object.ts';
+import { WORKLOADS } from '../kube/workload.ts';
+import { defineFact, type Fact, identity, keepKeys } from './fact.ts';
+
+export type Workload = KubeObject<{
+  replicas?: number;
+  template?: { metadata?: Metadata; spec?: V1PodSpec };
+}>;
+
+// What decides whether a proxy is injected, and with which requests.
+const ANNOTATIONS_READ = /^((sidecar|inject|ambient)\.istio\.io|([\w.]+\.)?linkerd\.io)\//;
+
+function projectContainers(containers: V1Container[] | undefined): V1Container[] | undefined {
+  return containers?.map((container) => ({
+    name: container?.name,
+    resources: container?.resources,
+    restartPolicy: container?.restartPolicy,
+  }));
+}
+
+function project(workload: Workload): Workload {
+  // A Deployment speaks for its ReplicaSets, of which it keeps many.
+  const { replicas, template } =
+    (workload.kind === 'ReplicaSet' && controllerOf(workload) ? undefined : workload.spec) ?? {};
+  const { metadata, spec } = template ?? {};
+  return {
+    ...identity(workload),
+    spec: {
+      replicas,
+      template: spec && {
+        metadata: {
+          labels: metadata?.labels,
+          annotations: keepKeys(metadata?.annotations, ANNOTATIONS_READ),
+        },
+        spec: {
+          hostNetwork: spec.hostNetwork,
+          automountServiceAccountToken: spec.automountServiceAccountToken,
+          resources: spec.resources,
+          initContainers: projectContainers(spec.initContainers),
+          containers: projectContainers(spec.containers) ?? [],
+        },
+      },
+    },
+  };
+}
+
+/** The workloads whose pods keep running, by kind. Too many to watch, and seldom asked about. */
+export const workloads: ReadonlyMap<string, Fact<Workload>> = new Map(
+  WORKLOADS.filter(({ group }) => group !== 'batch').map((type) => [
+    type.kind,
+    defineFact<Workload>({
+      ...type,
+      id: `workload-${type.resource}`,
+      versions: [type.kind === 'Rollout' ? 'v1alpha1' : 'v1'],
+      namespaced: true,
+      source: 'lookup',
+      project,
+    }),
+  ]),
+);

@@ -1,0 +1,132 @@
+import type { Fault } from '../../engine/finding.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import { limitRanges } from '../../facts/resource-limits.ts';
+import { type Autoscaler, autoscalers } from '../../facts/scaling.ts';
+import { Unknown } from '../../facts/source.ts';
+import { workloads } from '../../facts/workloads.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { someOf } from '../../text/phrases.ts';
+import { INJECTION_NEEDS } from '../sidecars/injection.ts';
+import { effectivePod, type PodContainer } from './effective-pod.ts';
+import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
+import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
+import { amountOf, hasPodLevelResources } from './resources/amounts.ts';
+import { nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './resources/fixes.ts';
+import { type MeshedPod, withProxies } from './resources/proxies.ts';
+import {
+  nameOf,
+  Neighbours,
+  SCALABLE,
+  scales,
+  standingBy,
+  targetOf,
+  WORKLOAD_NEEDS,
+} from './scaling/neighbours.ts';
+import { type Metrics, metricsOf, type UtilisationTarget } from './scaling/utilisation.ts';
+
+const EXAMPLE_AUTOSCALER = `---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: web
+  namespace: shop
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource:
+        name: cpu
+        target: {type: Utilization, averageUtilization: 70}
+`;
+
+export const hpaNeedsRequests = defineRule({
+  id: 'hpa-needs-requests',
+  defaultAction: 'warn',
+  summary: 'A utilisation target on containers with no request',
+  explanation: `Utilisation is usage divided by the request. If any container of the pod has no request for the resource, the
+HorizontalPodAutoscaler shows \`<unknown>\` and never scales on that metric. An injected proxy is such a container, and
+so is an init container that keeps running.
+
+A limit stands in for a request, and so does a LimitRange's default. Targets on an average value need no request. A
+workload that arrives or changes after its autoscaler gets the finding instead.`,
+  examples: {
+    failing: exampleDeployment(PLAIN_CONTAINER) + EXAMPLE_AUTOSCALER,
+    passing:
+      exampleDeployment(`${PLAIN_CONTAINER}\n    resources:\n      requests: {cpu: 100m}`) +
+      EXAMPLE_AUTOSCALER,
+  },
+  targets: [targetOf(autoscalers), ...SCALABLE],
+  oncePerWorkload: true,
+  needs: [autoscalers, limitRanges, ...WORKLOAD_NEEDS, ...MUTATOR_NEEDS, ...INJECTION_NEEDS],
+  check(context) {
+    const { subject, object, facts } = context;
+    if (subject.kind !== autoscalers.kind) {
+      const autoscaler = standingBy(context, autoscalers).find((candidate) => scales(candidate, object));
+      return autoscaler ? faultsOf(autoscaler, object, context) : [];
+    }
+    const autoscaler = object as Autoscaler;
+    const { kind = '', name } = autoscaler.spec?.scaleTargetRef ?? {};
+    const fact = workloads.get(kind);
+    if (!fact || !name || metricsOf(autoscaler).targets.length === 0) return [];
+    const workload = facts.get(fact, name, subject.namespace);
+    return workload && scales(autoscaler, workload) ? faultsOf(autoscaler, workload, context) : [];
+  },
+});
+
+/** Whether the autoscaler divides by this container's request. */
+function isMeasured({ spec, list }: PodContainer, { container }: UtilisationTarget): boolean {
+  const keepsRunning = list === 'containers' || spec.restartPolicy === 'Always';
+  return keepsRunning && (container === undefined || container === spec.name);
+}
+
+function* faultsOf(
+  autoscaler: Autoscaler,
+  workload: KubeObject,
+  context: Context,
+): Iterable<Fault | Unknown> {
+  const metrics = metricsOf(autoscaler);
+  const written = metrics.targets.length > 0 ? effectivePod(workload) : undefined;
+  if (!written || hasPodLevelResources(written.spec)) return;
+
+  const neighbours = new Neighbours(context);
+  const ranges = neighbours.list(limitRanges);
+  const predicted = context.facts.attempt(() => withProxies(context, written));
+  const { pod, doubt: doubtAboutMesh }: MeshedPod =
+    predicted instanceof Unknown ? { pod: written } : predicted;
+  const unknown = neighbours.unknown ?? (predicted instanceof Unknown ? predicted : undefined);
+  if (unknown) yield unknown;
+
+  for (const target of metrics.targets) {
+    const slot = { bound: 'requests', resource: target.resource } as const;
+    const lacking = pod.containers.filter(
+      (container) => isMeasured(container, target) && amountOf(container, slot, ranges) === undefined,
+    );
+    const [first] = lacking;
+    if (!first) continue;
+
+    const mutator = unknown ? 'a LimitRange or a webhook' : possibleMutator(context, pod);
+    const meshDoubt = lacking.every(({ injectedBy }) => injectedBy) ? doubtAboutMesh : undefined;
+    const doubt = meshDoubt ?? (mutator && `it is set by ${mutator}`);
+    const steps = lacking.map((container) =>
+      settingAmounts(pod, container, [suggestionFor(container, slot, ranges)]),
+    );
+    const isOnWorkload = workload === context.object;
+    const containers = someOf(lacking.map(nameOfContainer)) + (isOnWorkload ? '' : ` of ${nameOf(workload)}`);
+    yield {
+      path: isOnWorkload ? resourcesPath(pod, first) : target.path,
+      message:
+        `${containers} ${lacking.length > 1 ? 'have' : 'has'} no ${target.resource} request, so ` +
+        `${isOnWorkload ? nameOf(autoscaler) : 'the autoscaler'} cannot work out utilisation and ` +
+        `${consequenceFor(metrics)}${doubt ? ` unless ${doubt}` : ''}`,
+      fix: steps.map((step) => (isOnWorkload ? step : `in ${nameOf(workload)}: ${step}`)).join('\n'),
+      warnOnly: doubt !== undefined,
+      identity: `${workload.metadata.name} ${target.resource} ${target.container}`,
+    };
+  }
+}
+
+/** An autoscaler that cannot read one metric still scales up on its others, but not down. */
+function consequenceFor({ count }: Metrics): string {
+  return count > 1 ? 'will never scale down' : 'will never scale';
+}

@@ -1,0 +1,143 @@
+import type { Fault } from '../../engine/finding.ts';
+import { type Context, defineRule } from '../../engine/rule.ts';
+import type { Fact } from '../../facts/fact.ts';
+import { priorityClasses, runtimeClasses } from '../../facts/pod-classes.ts';
+import { limitRanges, resourceQuotas } from '../../facts/resource-limits.ts';
+import { serviceAccounts } from '../../facts/service-accounts.ts';
+import { Unknown } from '../../facts/source.ts';
+import type { PodTemplate } from '../../kube/workload.ts';
+import { shellWord } from '../../text/shell.ts';
+import { INJECTION_NEEDS } from '../sidecars/injection.ts';
+import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
+import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome, templateToCome } from './pod-makers.ts';
+import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
+import { hasPodLevelResources } from './resources/amounts.ts';
+import { limitRangeViolations } from './resources/limit-ranges.ts';
+import { withProxies } from './resources/proxies.ts';
+import { limitsCompute, quotaViolations } from './resources/quotas.ts';
+
+/** A field of a pod that names an object which must exist first. */
+interface Reference {
+  field: 'serviceAccountName' | 'serviceAccount' | 'priorityClassName' | 'runtimeClassName';
+  fact: Fact;
+  /** The names that every cluster has, or gets by itself. */
+  builtIn: readonly string[];
+  fix(name: string, namespace: string, path: string): string;
+}
+
+const SERVICE_ACCOUNT: Reference = {
+  field: 'serviceAccountName',
+  fact: serviceAccounts,
+  builtIn: ['default'],
+  fix: (name, namespace) => `kubectl -n ${shellWord(namespace)} create serviceaccount ${shellWord(name)}`,
+};
+
+const REFERENCES: readonly Reference[] = [
+  SERVICE_ACCOUNT,
+  { ...SERVICE_ACCOUNT, field: 'serviceAccount' },
+  {
+    field: 'priorityClassName',
+    fact: priorityClasses,
+    builtIn: ['system-cluster-critical', 'system-node-critical'],
+    fix: (name, _, path) =>
+      `remove ${path}\nor create it: kubectl create priorityclass ${shellWord(name)} --value=0`,
+  },
+  {
+    field: 'runtimeClassName',
+    fact: runtimeClasses,
+    builtIn: [],
+    fix: (_name, _namespace, path) =>
+      `remove ${path}\nor install that runtime on the nodes, with its RuntimeClass`,
+  },
+];
+
+export const podPrerequisites = defineRule({
+  id: 'pod-prerequisites',
+  defaultAction: 'warn',
+  summary: 'A missing ServiceAccount, PriorityClass or RuntimeClass; requests or limits that a quota demands',
+  explanation: `The API server checks what a pod needs when the pod is created, not when its workload is. This rule finds:
+
+- a ServiceAccount, PriorityClass or RuntimeClass that does not exist and is not applied along with the workload
+- a container without the CPU or memory requests or limits that a ResourceQuota demands, where no LimitRange supplies them
+- a request or limit outside a LimitRange's \`min\` and \`max\`, or a request above the limit that it gives by default
+
+Injected proxies count as containers, and a quota's scopes are honoured. The rule warns by default, as the missing object
+is often the next one to be applied. It does not ask whether a quota has room left, which changes by the minute.`,
+  examples: {
+    cluster: `apiVersion: v1
+kind: ServiceAccount
+metadata: {name: web, namespace: shop}
+`,
+    failing: exampleDeployment(`serviceAccountName: webb\n${PLAIN_CONTAINER}`),
+    passing: exampleDeployment(`serviceAccountName: web\n${PLAIN_CONTAINER}`),
+  },
+  targets: POD_MAKERS,
+  oncePerWorkload: true,
+  needs: [
+    serviceAccounts,
+    priorityClasses,
+    runtimeClasses,
+    resourceQuotas,
+    limitRanges,
+    ...MUTATOR_NEEDS,
+    ...INJECTION_NEEDS,
+  ],
+  check(context) {
+    const template = templateToCome(context.subject);
+    if (!template) return [];
+    const results: (Fault | Unknown)[] = [];
+    for (const reference of REFERENCES) {
+      const result = missingObject(reference, template, context);
+      if (result) results.push(result);
+    }
+    return results.concat(context.facts.attempt(() => resourceFaults(template, context)));
+  },
+});
+
+function missingObject(
+  reference: Reference,
+  { spec, prefix }: PodTemplate,
+  { facts, subject }: Context,
+): Fault | Unknown | undefined {
+  const { field, fact, builtIn } = reference;
+  const name = spec[field];
+  if (!name || builtIn.includes(name) || (field === 'serviceAccount' && spec.serviceAccountName))
+    return undefined;
+  const { namespace = '' } = subject;
+  const found = facts.attempt(() => facts.get(fact, name, namespace));
+  if (found) return found instanceof Unknown ? found : undefined;
+  const path = `${prefix}spec.${field}`;
+  const where = fact.namespaced ? ` in namespace ${namespace}` : '';
+  return {
+    path,
+    message: `${fact.kind} "${name}" does not exist${where}, ${consequenceFor(subject)} until it does`,
+    fix: reference.fix(name, namespace, path),
+    warnOnly: mayNeverBeCreated(subject),
+    identity: `${fact.kind} ${name}`,
+  };
+}
+
+function resourceFaults(template: PodTemplate, context: Context): Fault[] {
+  const { facts, subject } = context;
+  const quotas = facts.list(resourceQuotas, subject.namespace);
+  const ranges = facts.list(limitRanges, subject.namespace);
+  const isConstrained = ranges.length > 0 || quotas.some(limitsCompute);
+  const written = isConstrained && !hasPodLevelResources(template.spec) && podToCome(subject);
+  if (!written) return [];
+
+  const { pod, doubt: doubtAboutMesh } = withProxies(context, written);
+  const violations = [...quotaViolations(pod, quotas, ranges, facts), ...limitRangeViolations(pod, ranges)];
+  // A mesh's init container takes its proxy's amounts, so one fix serves both.
+  const distinct = new Map(violations.map((violation) => [violation.fix, violation]));
+  return Array.from(distinct.values(), ({ path, problem, fix, container }) => {
+    const mutator = possibleMutator(context, pod);
+    const doubt = (container?.injectedBy && doubtAboutMesh) ?? (mutator && `it is set by ${mutator}`);
+    return {
+      path,
+      message: `${problem}, ${consequenceFor(subject)}${doubt ? ` unless ${doubt}` : ''}`,
+      fix,
+      warnOnly: doubt !== undefined || mayNeverBeCreated(subject),
+      identity: problem,
+    };
+  });
+}

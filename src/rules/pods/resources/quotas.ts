@@ -1,0 +1,94 @@
+// A ResourceQuota on CPU or memory refuses any pod with a container that does not say how much it takes.
+import type { V1PodAffinityTerm, V1PodSpec } from '@kubernetes/client-node';
+import type { Facts } from '../../../engine/facts.ts';
+import { priorityClasses } from '../../../facts/pod-classes.ts';
+import type { LimitRange, Quota, QuotaScope } from '../../../facts/resource-limits.ts';
+import { selects } from '../../../kube/selector.ts';
+import { someOf } from '../../../text/phrases.ts';
+import type { EffectivePod } from '../effective-pod.ts';
+import type { Violation } from '../violation.ts';
+import { amountOf, exceeds, nameOfSlot, type Slot } from './amounts.ts';
+import { COMPUTE_SLOTS, nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './fixes.ts';
+
+/** A bare `cpu` or `memory` is the request. */
+function demands({ spec }: Quota, slot: Slot): boolean {
+  const hard = spec?.hard ?? {};
+  return nameOfSlot(slot) in hard || (slot.bound === 'requests' && slot.resource in hard);
+}
+
+export function limitsCompute(quota: Quota): boolean {
+  return COMPUTE_SLOTS.some((slot) => demands(quota, slot));
+}
+
+export function* quotaViolations(
+  pod: EffectivePod,
+  quotas: readonly Quota[],
+  ranges: readonly LimitRange[],
+  facts: Facts,
+): Iterable<Violation> {
+  const covering = quotas.filter((quota) =>
+    scopesOf(quota).every((scope) => isInScope(scope, pod, ranges, facts)),
+  );
+  const demanded = COMPUTE_SLOTS.filter((slot) => covering.some((quota) => demands(quota, slot)));
+  for (const container of pod.containers) {
+    const empty = demanded.filter((slot) => amountOf(container, slot, ranges) === undefined);
+    if (empty.length === 0) continue;
+    const names = covering
+      .filter((quota) => empty.some((slot) => demands(quota, slot)))
+      .map(({ metadata }) => `"${metadata.name}"`);
+    yield {
+      path: resourcesPath(pod, container),
+      problem:
+        `${nameOfContainer(container)} lacks ${someOf(empty.map(nameOfSlot), 4)}, ` +
+        `which ResourceQuota ${someOf(names)} demands and no LimitRange supplies`,
+      fix: settingAmounts(
+        pod,
+        container,
+        empty.map((slot) => suggestionFor(container, slot, ranges)),
+      ),
+      container,
+    };
+  }
+}
+
+function scopesOf({ spec }: Quota): QuotaScope[] {
+  const named = (spec?.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' }));
+  return [...named, ...(spec?.scopeSelector?.matchExpressions ?? [])];
+}
+
+function isInScope(
+  scope: QuotaScope,
+  pod: EffectivePod,
+  ranges: readonly LimitRange[],
+  facts: Facts,
+): boolean {
+  const terminates = typeof pod.spec.activeDeadlineSeconds === 'number';
+  switch (scope.scopeName) {
+    case 'Terminating':
+      return terminates;
+    case 'NotTerminating':
+      return !terminates;
+    case 'NotBestEffort':
+      return pod.containers.some((container) =>
+        COMPUTE_SLOTS.some((slot) => exceeds(amountOf(container, slot, ranges), 0)),
+      );
+    case 'PriorityClass': {
+      const name =
+        pod.spec.priorityClassName ||
+        facts.list(priorityClasses).find(({ globalDefault }) => globalDefault)?.metadata.name;
+      return selects({ matchExpressions: [{ ...scope, key: 'name' }] }, name ? { name } : {});
+    }
+    case 'CrossNamespacePodAffinity':
+      return affinityTerms(pod.spec).some((term) => term.namespaceSelector ?? term.namespaces?.length);
+    default:
+      // A BestEffort quota can only count pods, and other scopes are not for pods at all.
+      return false;
+  }
+}
+
+function affinityTerms({ affinity }: V1PodSpec): V1PodAffinityTerm[] {
+  return [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((terms) => [
+    ...(terms?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+    ...(terms?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map((term) => term.podAffinityTerm),
+  ]);
+}

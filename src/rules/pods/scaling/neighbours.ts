@@ -1,0 +1,62 @@
+// Budgets and autoscalers are judged with their workloads, whichever of the two arrives last.
+import type { Context, Target } from '../../../engine/rule.ts';
+import type { Fact, Need } from '../../../facts/fact.ts';
+import type { Autoscaler } from '../../../facts/scaling.ts';
+import { Unknown } from '../../../facts/source.ts';
+import { workloads } from '../../../facts/workloads.ts';
+import { groupOf, type KubeObject, type ResourceType } from '../../../kube/object.ts';
+
+export const WORKLOAD_NEEDS: readonly Need[] = [...workloads.values()];
+
+export function targetOf({ group, kind, resource }: ResourceType): Target {
+  return { group, kind, resource };
+}
+
+/** The workloads that have `replicas`. */
+export const SCALABLE: readonly Target[] = [...workloads.values()]
+  .filter(({ kind }) => kind !== 'DaemonSet')
+  .map(targetOf);
+
+export function nameOf({ kind, metadata }: KubeObject): string {
+  return `${kind} "${metadata.name}"`;
+}
+
+export function scales({ spec }: Autoscaler, { apiVersion, kind, metadata }: KubeObject): boolean {
+  const target = spec?.scaleTargetRef;
+  return (
+    target?.name === metadata.name &&
+    target?.kind === kind &&
+    groupOf(target.apiVersion ?? '') === groupOf(apiVersion)
+  );
+}
+
+/**
+ * The objects in a workload's namespace whose faults fall to the workload to report, as nothing else under
+ * review will. Where they are unknown, each has its own review to say so.
+ */
+export function standingBy<T extends KubeObject>(
+  { facts, subject, batch }: Context,
+  fact: Fact<T>,
+): readonly T[] {
+  if (subject.door === 'scan') return [];
+  const all = facts.attempt(() => facts.list(fact, subject.namespace));
+  if (all instanceof Unknown) return [];
+  return all.length === 0
+    ? all
+    : all.filter(({ metadata }) => !batch.find(fact, metadata.name ?? '', subject.namespace));
+}
+
+/** Reads a namespace. Where the cluster is unknown it makes do with the batch, and keeps the reason. */
+export class Neighbours {
+  unknown?: Unknown;
+
+  constructor(private readonly context: Context) {}
+
+  list<T extends KubeObject>(fact: Fact<T>): readonly T[] {
+    const { facts, subject, batch } = this.context;
+    const all = facts.attempt(() => facts.list(fact, subject.namespace));
+    if (!(all instanceof Unknown)) return all;
+    this.unknown ??= all;
+    return batch.projected(fact).list(subject.namespace);
+  }
+}

@@ -1,0 +1,216 @@
+import t from 'tap';
+import { judge, type Manifests, type Scene, SILENT } from '../../support/judge.ts';
+import {
+  container,
+  ISTIO,
+  limitRange,
+  LINKERD,
+  manifest,
+  podWebhook,
+  quota,
+  serviceAccount,
+  WITH_ISTIO,
+  WITH_LINKERD,
+  workload,
+} from '../../support/pods/manifests.ts';
+import { followFixes } from '../../support/pods/printed-fix.ts';
+
+const check = (object: Manifests, cluster: Manifests, scene: Scene = {}) =>
+  judge(object, { rule: 'pod-prerequisites', cluster, clusterVersion: '1.34', ...scene });
+const messages = async (...args: Parameters<typeof check>) =>
+  (await check(...args)).findings.map(({ message }) => message).join('\n');
+const sized = (resources: object, parts = {}) => workload({ containers: [container({ resources })] }, parts);
+const priorityClass = (name: string, rest = {}) =>
+  manifest('scheduling.k8s.io/v1', 'PriorityClass', name, rest);
+
+async function mended(object: object, cluster: Manifests) {
+  const { findings } = await check(object, cluster);
+  return check(
+    followFixes(
+      object,
+      findings.map(({ fix }) => fix),
+    ).edited,
+    cluster,
+  );
+}
+
+t.test('objects that a pod names', async (t) => {
+  const naming = workload({
+    serviceAccountName: 'web',
+    priorityClassName: 'urgent',
+    runtimeClassName: 'kata',
+  });
+  const needed = [
+    serviceAccount('web'),
+    priorityClass('urgent'),
+    manifest('node.k8s.io/v1', 'RuntimeClass', 'kata'),
+  ];
+  t.match((await check(naming, serviceAccount('web', 'other'))).findings, [
+    {
+      action: 'warn',
+      message: 'ServiceAccount "web" does not exist in namespace default',
+      fix: 'kubectl -n default create serviceaccount web',
+    },
+    { message: 'PriorityClass "urgent" does not exist' },
+    { message: 'RuntimeClass "kata" does not exist' },
+  ]);
+  t.same(await check(naming, needed), SILENT, 'in the cluster');
+  t.same(await check([naming, needed], []), SILENT, 'in the same batch');
+  t.same(
+    await check(workload({ serviceAccountName: 'default', priorityClassName: 'system-node-critical' }), []),
+    SILENT,
+    'built in',
+  );
+  t.match(await messages(workload({ serviceAccount: 'old' }), []), '"old"', 'the deprecated field');
+  t.same(
+    await check(workload({ serviceAccount: 'old', serviceAccountName: 'web' }), needed),
+    SILENT,
+    'which the new one overrules',
+  );
+  t.match((await check(workload({ serviceAccountName: 'a;b' }), [])).findings[0].fix, "serviceaccount 'a;b'");
+});
+
+t.test('what a quota demands', async (t) => {
+  const strict = quota({ cpu: 4, 'limits.cpu': 8, 'limits.memory': '8Gi', pods: 10 });
+  t.match(
+    await messages(workload(), strict),
+    'container "app" lacks requests.cpu, limits.cpu and limits.memory, which ResourceQuota "team" demands',
+  );
+  t.same(await mended(sized({ requests: { cpu: 2 } }), strict), SILENT, 'the fix mends it');
+  t.match(
+    (await check(sized({ requests: { cpu: 2 } }), strict)).findings[0].fix,
+    'limits: {cpu: 2, memory: "512Mi"}',
+    'no limit below its request',
+  );
+  t.match(
+    await messages(workload({ initContainers: [container({ name: 'migrate' })] }), strict),
+    'init container "migrate"',
+  );
+
+  const cpu = quota({ 'requests.cpu': 4 });
+  t.same(await check(sized({ limits: { cpu: 1 } }), cpu), SILENT, 'a limit stands in for the request');
+  t.same(await check(sized({ requests: { cpu: 0 } }), cpu), SILENT, 'zero is an amount');
+  t.same(
+    await check(workload({ resources: { requests: { cpu: 1 } } }), cpu),
+    SILENT,
+    'resources of the whole pod',
+  );
+  t.same(
+    await check(
+      workload(),
+      quota({ pods: 5, 'requests.ephemeral-storage': '1Gi', 'requests.nvidia.com/gpu': 1 }),
+    ),
+    SILENT,
+    'only CPU and memory must be stated',
+  );
+  t.same(await check(workload(), quota({ cpu: 1 }, {}, 'other')), SILENT, 'another namespace');
+  for (const field of ['defaultRequest', 'default', 'max', 'min']) {
+    t.same(
+      await check(workload(), [cpu, limitRange({ [field]: { cpu: 1 } })]),
+      SILENT,
+      `a LimitRange's ${field} supplies it`,
+    );
+  }
+  t.match(
+    await messages(workload(), [cpu, limitRange({ type: 'Pod', max: { cpu: 1 } })]),
+    'requests.cpu',
+    'a range for pods does not',
+  );
+  t.match(
+    await messages(workload(), [quota({ 'limits.cpu': 1 }), limitRange({ defaultRequest: { cpu: 1 } })]),
+    'limits.cpu',
+  );
+
+  const mutated = await check(workload(), [cpu, podWebhook('vpa.k8s.io')], {
+    policy: { rules: { 'pod-prerequisites': 'deny' } },
+  });
+  t.match(mutated.findings, [
+    { action: 'warn', message: 'unless it is set by the mutating webhook vpa.k8s.io' },
+  ]);
+});
+
+t.test("a quota's scopes", async (t) => {
+  const byClass = (operator: string, values?: string[]) => ({
+    scopeSelector: { matchExpressions: [{ scopeName: 'PriorityClass', operator, values }] },
+  });
+  const urgent = { priorityClassName: 'urgent' };
+  const roaming = {
+    affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [{ namespaces: ['db'] }] } },
+  };
+  const scopes: [scope: object, within: object, outside: object][] = [
+    [{ scopes: ['Terminating'] }, { activeDeadlineSeconds: 60 }, {}],
+    [{ scopes: ['NotTerminating'] }, {}, { activeDeadlineSeconds: 60 }],
+    [
+      { scopes: ['NotBestEffort'] },
+      { containers: [container({ resources: { requests: { memory: '1Gi' } } })] },
+      {},
+    ],
+    [{ scopes: ['CrossNamespacePodAffinity'] }, roaming, {}],
+    [byClass('In', ['urgent']), urgent, {}],
+    [byClass('NotIn', ['urgent']), {}, urgent],
+    [byClass('Exists'), urgent, {}],
+  ];
+  for (const [scope, within, outside] of scopes) {
+    const cluster = [quota({ cpu: 1 }, scope), priorityClass('urgent')];
+    t.match(await messages(workload(within), cluster), 'requests.cpu', JSON.stringify(scope));
+    t.same(await check(workload(outside), cluster), SILENT);
+  }
+  const byDefault = [
+    quota({ cpu: 1 }, byClass('In', ['usual'])),
+    priorityClass('usual', { globalDefault: true }),
+  ];
+  t.match(await messages(workload(), byDefault), 'requests.cpu', "the cluster's default class");
+});
+
+t.test("a LimitRange's bounds", async (t) => {
+  const range = limitRange({ min: { cpu: '100m' }, max: { cpu: 2 }, default: { cpu: '500m' } });
+  const misfits: [object, string][] = [
+    [{ limits: { cpu: '2001m' } }, 'above the max of 2 in LimitRange "bounds"'],
+    [{ requests: { cpu: '50m' } }, 'below the min of 100m'],
+    [{ requests: { cpu: 0.7 } }, 'above the limit of 500m that a LimitRange gives it'],
+  ];
+  for (const [resources, message] of misfits) {
+    t.match(await messages(sized(resources), range), message);
+    t.same(await mended(sized(resources), range), SILENT, 'the fix mends it');
+  }
+  t.same(
+    await mended(sized({ requests: { cpu: 3 } }), range),
+    SILENT,
+    'a request above both the max and the default',
+  );
+  t.same(
+    await check(sized({ requests: { cpu: 0.1 }, limits: { cpu: '2000m', memory: '9Gi' } }), range),
+    SILENT,
+    'at the bounds',
+  );
+  const higher = limitRange({ default: { cpu: 1 } }, 'default', 'higher');
+  t.same(
+    await check(sized({ requests: { cpu: 0.7 } }), [range, higher]),
+    SILENT,
+    'one of two defaults would do',
+  );
+});
+
+t.test('an injected proxy is a container', async (t) => {
+  const resources = { limits: { cpu: '500m' } };
+  const meshed = [LINKERD, quota({ cpu: 4 })];
+  t.match((await check(sized(resources, WITH_LINKERD), meshed)).findings, {
+    length: 1,
+    0: {
+      message: 'the injected container "linkerd-proxy" lacks requests.cpu',
+      fix: 'set config.linkerd.io/proxy-cpu-request: "100m"',
+    },
+  });
+  t.same(await mended(sized(resources, WITH_LINKERD), meshed), SILENT);
+  t.same(await check(sized(resources), meshed), SILENT, 'a pod outside the mesh');
+  t.same(
+    await check(sized(resources, WITH_ISTIO), [ISTIO, quota({ cpu: 4 })]),
+    SILENT,
+    'a proxy with requests',
+  );
+
+  const bounded = [ISTIO, limitRange({ max: { cpu: 1 } }), quota({ 'limits.memory': '8Gi' })];
+  const whole = sized({ limits: { cpu: 1, memory: '1Gi' } }, WITH_ISTIO);
+  t.match(await messages(whole, bounded), '"istio-proxy" has limits.cpu: 2000m, above the max');
+  t.same(await mended(whole, bounded), SILENT, "the fix keeps Istio's other defaults");
+});
