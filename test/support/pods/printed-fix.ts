@@ -21,7 +21,7 @@ function follow(object: any, step: string) {
   if (!place) throw new Error(`cannot follow "${step}"`);
   const path = parsePath(place);
   const [holder, key] = [at(path.slice(0, -1)), path.at(-1)!];
-  if (!item) return void delete holder[key];
+  if (!item) return Reflect.deleteProperty(holder, key);
   const without = (list: any[] = []) =>
     list.filter((entry) => String(entry.name ?? entry.metadata?.name ?? entry) !== item);
   holder[key] = without(holder[key]);
