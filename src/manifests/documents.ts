@@ -3,6 +3,8 @@ import { KUBECTL_YAML } from './kubectl-yaml.ts';
 import type { SourceText } from './source-text.ts';
 import { offsetOf, parsePositions, type YamlNode } from './yaml-positions.ts';
 
+const LEADING_API_VERSION = /^(?:(?:#.*)?\r?\n){0,100}apiVersion: /;
+
 /** One YAML document or JSON value: `source.text.slice(start, end)`, without the `---` lines around it. */
 export class Document {
   #positions?: YamlNode;
@@ -21,6 +23,11 @@ export class Document {
 
   /** The file's line for a field, or for the nearest one above it. The first call parses the document again. */
   lineOf(path: PathSegments): number {
+    // The commonest finding is on apiVersion, which most documents start with.
+    const start = path[0] === 'apiVersion' ? LEADING_API_VERSION.exec(this.text) : null;
+    if (start && !this.text.includes('\napiVersion', start[0].length)) {
+      return this.source.lineAt(this.start + start[0].length);
+    }
     try {
       this.#positions ??= parsePositions(this.text, KUBECTL_YAML);
     } catch {

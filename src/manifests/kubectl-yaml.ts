@@ -9,11 +9,13 @@ const BOOLEANS = new Map([
   ...'y Y yes Yes YES true True TRUE on On ON'.split(' ').map((word) => [word, true] as const),
   ...'n N no No NO false False FALSE off Off OFF'.split(' ').map((word) => [word, false] as const),
 ]);
+const NINE = '9'.charCodeAt(0);
 const DECIMAL = /^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$/;
 
 /** `0644` is octal, `08` is 8 and `1_000` is 1000; `1:30`, dates and what overflows stay text. */
 function numberOf(text: string): number | undefined {
-  if (!/^[-+.\d]/.test(text)) return undefined;
+  if (!/^[-+.\d][-+.\w]*$/.test(text)) return undefined;
+  if (/^(0|[1-9]\d{0,14})$/.test(text)) return Number(text);
   // Go drops every underscore, but in a number like .5 only those between digits. It also takes 0b-11.
   const plain = text
     .replace(text.startsWith('.') ? /(?<=\d)_(?=\d)/g : /_/g, '')
@@ -22,6 +24,12 @@ function numberOf(text: string): number | undefined {
   const magnitude = Number(whole?.replace(/^0(?=\d)/, '0o'));
   if (magnitude <= 2 ** 64) return sign === '-' ? -magnitude : magnitude;
   return DECIMAL.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : undefined;
+}
+
+/** Every unquoted key and value comes here, and most are longer words, which can only be text. */
+function plainValueOf(text: string): unknown {
+  if (text.length < 6) return NULLS.has(text) ? null : (BOOLEANS.get(text) ?? numberOf(text));
+  return text.charCodeAt(0) <= NINE ? numberOf(text) : undefined;
 }
 
 function scalar(name: string, read: (text: string) => unknown): yaml.Type {
@@ -39,13 +47,11 @@ export const KUBECTL_YAML: yaml.LoadOptions & { maxDepth: number; maxTotalMergeK
   maxDepth: MOST_NESTING + 5,
   maxTotalMergeKeys: MOST_EXPANSION / 10,
   schema: yaml.FAILSAFE_SCHEMA.extend({
-    implicit: [
-      scalar('null', (text) => (text.length < 5 && NULLS.has(text) ? null : undefined)),
-      scalar('bool', (text) => (text.length < 6 ? BOOLEANS.get(text) : undefined)),
-      scalar('float', numberOf),
-      scalar('merge', (text) => (text === '<<' ? text : undefined)),
-    ],
+    implicit: [scalar('plain', plainValueOf), scalar('merge', (text) => (text === '<<' ? text : undefined))],
     explicit: [
+      scalar('null', (text) => (NULLS.has(text) ? null : undefined)),
+      scalar('bool', (text) => BOOLEANS.get(text)),
+      scalar('float', numberOf),
       scalar('int', numberOf),
       scalar('binary', (text) => Buffer.from(text, 'base64').toString()),
       // Any other tag is ignored.

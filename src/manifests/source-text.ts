@@ -26,11 +26,11 @@ export class SourceText {
   }
 
   #starts(): number[] {
-    this.#lineStarts ??= [
-      0,
-      ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length),
-    ];
-    return this.#lineStarts;
+    if (this.#lineStarts) return this.#lineStarts;
+    const starts = [0];
+    // test() makes no match object, of which a large file would need millions.
+    for (const lineEnd = /\r\n?|\n/g; lineEnd.test(this.text); ) starts.push(lineEnd.lastIndex);
+    return (this.#lineStarts = starts);
   }
 }
 
