@@ -21,7 +21,10 @@ function declaredIn(folder: string): Declared[] {
     existsSync(join(folder, name)) ? readFileSync(join(folder, name), 'utf8') : '';
   const group = /GroupName = "(.*)"/.exec(read('register.go'))?.[1] ?? '';
   const lifecycle = read('zz_generated.prerelease-lifecycle.go');
-  const types = readdirSync(folder).filter((name) => /^types.*\.go$/.test(name)).map(read).join('\n');
+  const types = readdirSync(folder)
+    .filter((name) => /^types.*\.go$/.test(name))
+    .map(read)
+    .join('\n');
   // A client is generated for resources, and not for lists or the bodies of subresources.
   const resources = [...types.matchAll(/^\/\/ ?\+genclient$[^]*?^type (\w+) struct/gm)];
   return resources

@@ -13,7 +13,7 @@ export class Document {
     readonly source: SourceText,
     readonly start: number,
     readonly end: number,
-    /** Its value, if it is JSON: telling JSON from YAML takes parsing it. */
+    /** Its value, if that is known already. In a file it is JSON's: telling JSON from YAML takes parsing it. */
     readonly json?: unknown,
   ) {}
 

@@ -36,9 +36,12 @@ export function* readManifests(text: string, file: string): Generator<Manifest> 
 }
 
 /** The same, but hands over each error and goes on to the next document. */
-export function* readEach(source: SourceText): Generator<Manifest | InputError> {
+export function* readEach(
+  source: SourceText,
+  documents: Iterable<Document> = documentsOf(source),
+): Generator<Manifest | InputError> {
   const budget = { left: source.text.length + MOST_EXPANSION };
-  for (const document of documentsOf(source)) {
+  for (const document of documents) {
     try {
       yield* manifestsIn(valueOf(document, budget), document, []);
     } catch (error) {

@@ -29,7 +29,7 @@ export class SourceText {
     if (this.#lineStarts) return this.#lineStarts;
     const starts = [0];
     // test() makes no match object, of which a large file would need millions.
-    for (const lineEnd = /\r\n?|\n/g; lineEnd.test(this.text); ) starts.push(lineEnd.lastIndex);
+    for (const lineEnd = /\r\n?|\n/g; lineEnd.test(this.text);) starts.push(lineEnd.lastIndex);
     return (this.#lineStarts = starts);
   }
 }

@@ -1,10 +1,12 @@
 import pLimit from 'p-limit';
 import type { KubeObject } from '../kube/object.ts';
+import { Document, documentsOf } from '../manifests/documents.ts';
 import { InputError } from '../manifests/input-error.ts';
 import { readEach } from '../manifests/read.ts';
 import { SourceText } from '../manifests/source-text.ts';
 import { decodeRecord } from './decode.ts';
 import { MEBIBYTE, MOST_OBJECTS, MOST_PARSED_MEBIBYTES, MOST_VALUES, UnreadableRelease } from './limits.ts';
+import { parseInPieces, PIECE_LENGTH } from './parse-in-pieces.ts';
 import { takeTurns } from './take-turns.ts';
 import { withoutSchemas } from './without-schemas.ts';
 
@@ -35,10 +37,10 @@ class ContentsReader {
   #values = 0;
 
   async read(text: string, origin: Omit<ReleaseObject, 'object'>): Promise<void> {
-    for (const document of documentsOf(text)) {
+    for (const document of textsOf(text)) {
       await takeTurns();
       const template = origin.template || /^# Source: (.+)/m.exec(document.slice(0, 1000))?.[1];
-      for (const object of objectsOf(withoutSchemas(document), template)) {
+      for await (const object of objectsOf(withoutSchemas(document), template)) {
         this.#count(object);
         this.objects.push({ ...origin, object, template });
       }
@@ -54,7 +56,7 @@ class ContentsReader {
   }
 }
 
-function* documentsOf(text: string): Generator<string> {
+function* textsOf(text: string): Generator<string> {
   for (let start = 0; start < text.length;) {
     const end = text.indexOf('\n---', start) + 1 || text.length;
     yield text.slice(start, end);
@@ -62,16 +64,29 @@ function* documentsOf(text: string): Generator<string> {
   }
 }
 
-function* objectsOf(document: string, template = 'its manifest'): Generator<KubeObject> {
+async function* objectsOf(document: string, template = 'its manifest'): AsyncGenerator<KubeObject> {
   if (document.length > MOST_PARSED_MEBIBYTES * MEBIBYTE) {
     throw new UnreadableRelease(
       `a document in ${template} is larger than ${MOST_PARSED_MEBIBYTES} MiB, which is the limit`,
     );
   }
-  for (const result of readEach(new SourceText(template, document))) {
+  const source = new SourceText(template, document);
+  const parts: Document[] = [];
+  for (const part of documentsOf(source)) parts.push(await parsedIfLarge(part));
+  for (const result of readEach(source, parts)) {
+    await takeTurns();
     if (result instanceof InputError) throw new UnreadableRelease(`a document in ${template} cannot be read`);
     yield result.object;
   }
+}
+
+async function parsedIfLarge(document: Document): Promise<Document> {
+  const { source, start, end, text, json } = document;
+  // The limit on merges holds for each parse, so many pieces would multiply it.
+  if (json !== undefined || text.length <= PIECE_LENGTH || /<<[ \t]*:/.test(text)) return document;
+  const value = await parseInPieces(text).catch(() => undefined);
+  await takeTurns();
+  return new Document(source, start, end, value);
 }
 
 /** Long text counts for more, so that aliases to it do not come free. The reader has limited the depth. */

@@ -22,7 +22,10 @@ function fieldsOf(value: any, path = ''): [parent: any, key: string][] {
   return Object.keys(value).flatMap((key) =>
     /^\.(apiVersion|kind|metadata\.name(space)?)$/.test(`${path}.${key}`)
       ? []
-      : [...(key === 'metadata' ? [] : [[value, key] as [any, string]]), ...fieldsOf(value[key], `${path}.${key}`)],
+      : [
+          ...(key === 'metadata' ? [] : [[value, key] as [any, string]]),
+          ...fieldsOf(value[key], `${path}.${key}`),
+        ],
   );
 }
 
@@ -35,18 +38,20 @@ const change = fc.record({
 
 /** Drops fields or gives them other values of their own type, as an API server would still accept. */
 function variantsOf(objects: object[]) {
-  return fc.tuple(fc.constantFrom(...objects), fc.array(change, { maxLength: 2 })).map(([original, changes]) => {
-    const copy: any = structuredClone(original);
-    for (const { at, drops, number, string } of changes) {
-      const fields = fieldsOf(copy);
-      const [parent, key] = fields[at % fields.length] ?? [{}, ''];
-      const other = { number, string, boolean: !parent[key] }[typeof parent[key] as string];
-      if (!drops && other !== undefined) parent[key] = other;
-      else if (Array.isArray(parent)) parent.splice(Number(key), 1);
-      else delete parent[key];
-    }
-    return copy;
-  });
+  return fc
+    .tuple(fc.constantFrom(...objects), fc.array(change, { maxLength: 2 }))
+    .map(([original, changes]) => {
+      const copy: any = structuredClone(original);
+      for (const { at, drops, number, string } of changes) {
+        const fields = fieldsOf(copy);
+        const [parent, key] = fields[at % fields.length] ?? [{}, ''];
+        const other = { number, string, boolean: !parent[key] }[typeof parent[key] as string];
+        if (!drops && other !== undefined) parent[key] = other;
+        else if (Array.isArray(parent)) parent.splice(Number(key), 1);
+        else delete parent[key];
+      }
+      return copy;
+    });
 }
 
 for (const { id, examples } of RULES) {
@@ -60,7 +65,12 @@ for (const { id, examples } of RULES) {
     const clusterVersion = parseRelease(examples.clusterVersion ?? '1.34');
     const server = await startServer({ snapshot, clusterVersion });
     t.teardown(server.stop);
-    const options = { snapshot: join(server.folder, 'snapshot.yaml'), clusterVersion, argocd, delete: deleting };
+    const options = {
+      snapshot: join(server.folder, 'snapshot.yaml'),
+      clusterVersion,
+      argocd,
+      delete: deleting,
+    };
     const file = join(server.folder, 'input.yaml');
 
     let found = 0;
@@ -85,7 +95,10 @@ for (const { id, examples } of RULES) {
         // check orders its findings by line.
         causes: status?.details.causes.map(({ field, message }) => `${field}: ${message}`).sort(),
         warnings: warnings?.sort(),
-        rules: Object.entries<string>(auditAnnotations ?? {}).map(([key, ids]) => [key, ids.split(', ').sort()]),
+        rules: Object.entries<string>(auditAnnotations ?? {}).map(([key, ids]) => [
+          key,
+          ids.split(', ').sort(),
+        ]),
       });
       assert.deepEqual(told(await server.review(reviewOf(object, request))), told(expected));
     });

@@ -73,7 +73,10 @@ t.test('snapshot and check --cluster', needsCluster('1.34'), async (t) => {
     return { ...taken, file: cluster.workspace.write('snapshot.yaml', taken.stdout) };
   }
   async function check(input: string, ...args: string[]) {
-    const { stdout } = await toerail(['check', '-n', 'shop', '-o', 'json', ...args], { input, env: cluster.env });
+    const { stdout } = await toerail(['check', '-n', 'shop', '-o', 'json', ...args], {
+      input,
+      env: cluster.env,
+    });
     return JSON.parse(stdout);
   }
   const verdicts = ({ findings }) => findings.map(({ action, rule }) => `${action} ${rule}`);
@@ -95,17 +98,28 @@ t.test('snapshot and check --cluster', needsCluster('1.34'), async (t) => {
   });
 
   t.test('what may not be read is unknown, not absent', async (t) => {
-    const { body } = await cluster.request('POST', '/api/v1/namespaces/shop/serviceaccounts/default/token', { spec: {} });
-    const kubeconfig = cluster.workspace.write('powerless', kubeconfigFor(cluster.server, cluster.caFile, { token: body.status.token }));
+    const { body } = await cluster.request('POST', '/api/v1/namespaces/shop/serviceaccounts/default/token', {
+      spec: {},
+    });
+    const kubeconfig = cluster.workspace.write(
+      'powerless',
+      kubeconfigFor(cluster.server, cluster.caFile, { token: body.status.token }),
+    );
     const { stderr, file } = await eventually('the token to be accepted', async () => {
       const taken = await snapshotBy(kubeconfig);
       return taken.status === 0 && taken;
     });
     t.match(stderr, /recorded as unreadable: RBAC does not allow "list" on namespaces/);
-    for (const facts of [['--snapshot', file], ['--kubeconfig', kubeconfig]]) {
+    for (const facts of [
+      ['--snapshot', file],
+      ['--kubeconfig', kubeconfig],
+    ]) {
       const { findings, undecided, notices } = await check(SUBMITTED, ...facts);
       t.strictSame(findings, [], facts[0]);
-      t.match(undecided.find(({ rule }) => rule === 'pod-security'), { reason: /RBAC/ });
+      t.match(
+        undecided.find(({ rule }) => rule === 'pod-security'),
+        { reason: /RBAC/ },
+      );
       t.match(notices, [/default policy applies/]);
     }
   });
@@ -115,7 +129,10 @@ t.test('snapshot and check --cluster', needsCluster('1.34'), async (t) => {
       [cluster.server, 'expired', /401|Unauthorized|credentials/],
       [`https://127.0.0.1:${await freePort()}`, cluster.token, /ECONNREFUSED|refused/],
     ] as const) {
-      const kubeconfig = cluster.workspace.write('unusable', kubeconfigFor(server, cluster.caFile, { token }));
+      const kubeconfig = cluster.workspace.write(
+        'unusable',
+        kubeconfigFor(server, cluster.caFile, { token }),
+      );
       t.match(await snapshotBy(kubeconfig), { status: 2, stdout: /^$/, stderr: cause });
     }
   });

@@ -100,8 +100,14 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
       for (const HELM_DRIVER of ['secret', 'configmap']) {
         const { status, stderr } = await deploy(major, 'fresh', templatesFor(DOOMED), { HELM_DRIVER });
         t.equal(status, 1, HELM_DRIVER);
-        t.match(stderr, /\n\* .*\[toerail\/removed-api] PodDisruptionBudget "istiod" in mesh\/templates\/budget\.yaml: .*1\.25.*\n +fix: use policy\/v1;/);
-        t.match(stderr, /\n\* .*\[toerail\/removed-api] HorizontalPodAutoscaler "istiod" in mesh\/templates\/autoscaler\.yaml: .*\n +fix: use autoscaling\/v2;/);
+        t.match(
+          stderr,
+          /\n\* .*\[toerail\/removed-api] PodDisruptionBudget "istiod" in mesh\/templates\/budget\.yaml: .*1\.25.*\n +fix: use policy\/v1;/,
+        );
+        t.match(
+          stderr,
+          /\n\* .*\[toerail\/removed-api] HorizontalPodAutoscaler "istiod" in mesh\/templates\/autoscaler\.yaml: .*\n +fix: use autoscaling\/v2;/,
+        );
         t.notMatch(stderr, PASSWORD);
         t.strictSame(await heldIn('fresh'), [], 'nothing is created: no record, no hook and no object');
       }
@@ -115,7 +121,11 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
       const kept = await upgrade(templatesFor(DOOMED));
       t.match(kept, { status: 0, stderr: /toerail\/removed-api.*already had this fault/ }, 'old faults warn');
       const worse = await upgrade({ ...templatesFor(DOOMED), more: budget(DOOMED[0], 'gateway') });
-      t.match(worse, { status: 1, stderr: /denied the request: .*PodDisruptionBudget "gateway"/ }, 'a new one is denied');
+      t.match(
+        worse,
+        { status: 1, stderr: /denied the request: .*PodDisruptionBudget "gateway"/ },
+        'a new one is denied',
+      );
 
       // The cure drops the autoscaler, so the rollback has to create one in a doomed version.
       const { autoscaler: dropped, ...cured } = templatesFor(SERVED);
@@ -138,9 +148,15 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
       t.equal(again.status, 0, again.output);
       t.equal((await helm('rollback', 'mesh')).status, 0);
 
-      const { stdout: input } = await must(cluster.kubectl(['get', 'secrets', '-n', namespace, '-l', 'owner=helm', '-o', 'yaml']));
+      const { stdout: input } = await must(
+        cluster.kubectl(['get', 'secrets', '-n', namespace, '-l', 'owner=helm', '-o', 'yaml']),
+      );
       const checked = await cli(['check', '-', '--target-version', '1.25'], { input });
-      t.match(checked, { status: 1, stdout: /mesh\.v6[^]*mapkubeapis[^]*: 2 denied/ }, 'check reads the deployed record');
+      t.match(
+        checked,
+        { status: 1, stdout: /mesh\.v6[^]*mapkubeapis[^]*: 2 denied/ },
+        'check reads the deployed record',
+      );
 
       t.equal((await helm('uninstall', 'mesh')).status, 0);
       t.strictSame(await heldIn(namespace), ['ConfigMap early'], 'Helm leaves only its hook');
@@ -153,13 +169,17 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
     const user = `system:serviceaccount:${toerail.namespace}:${toerail.name}`;
     const may = async (verb: string, resource: string, group = '') => {
       const spec = { user, resourceAttributes: { verb, group, resource, namespace: 'fresh' } };
-      return (await request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec })).body.status.allowed;
+      return (await request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec })).body
+        .status.allowed;
     };
     t.equal(await may('get', 'poddisruptionbudgets', 'policy'), true);
     for (const verb of ['get', 'list', 'watch']) t.equal(await may(verb, 'secrets'), false, verb);
 
     const damaged = releaseRecord([], { payload: Buffer.from('not a release') });
-    t.match(await dryRun('/api/v1/namespaces/default/secrets', damaged), { status: 201, warnings: [/was not judged/] });
+    t.match(await dryRun('/api/v1/namespaces/default/secrets', damaged), {
+      status: 201,
+      warnings: [/was not judged/],
+    });
   });
 
   t.test('a denial reads well in kubectl', async (t) => {
@@ -177,7 +197,9 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
 
   t.test('the ratchet knows which version an object was written in', async (t) => {
     const change = (name: string) =>
-      request('PATCH', `/apis/policy/v1beta1/namespaces/plain/poddisruptionbudgets/${name}`, { spec: { maxUnavailable: 2 } });
+      request('PATCH', `/apis/policy/v1beta1/namespaces/plain/poddisruptionbudgets/${name}`, {
+        spec: { maxUnavailable: 2 },
+      });
     const old = await change('old');
     t.equal(old.status, 200);
     t.match(old.warnings.join(), /toerail\/removed-api.*already had this fault/);
@@ -188,7 +210,11 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
     const anyone = { rule: 'RunAsAny' };
     const spec = { seLinux: anyone, runAsUser: anyone, supplementalGroups: anyone, fsGroup: anyone };
     const psp = { apiVersion: DOOMED[0], kind: 'PodSecurityPolicy', metadata: { name: 'probe' }, spec };
-    const widget = (version: string) => ({ apiVersion: `example.com/${version}`, kind: 'Widget', metadata: { name: 'probe' } });
+    const widget = (version: string) => ({
+      apiVersion: `example.com/${version}`,
+      kind: 'Widget',
+      metadata: { name: 'probe' },
+    });
     const warningsOn = async (object, resource: string) => {
       const { status, warnings } = await dryRun(`/apis/${object.apiVersion}/${resource}`, object);
       t.equal(status, 201);
@@ -196,8 +222,14 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
     };
     const scalers = 'namespaces/plain/horizontalpodautoscalers';
     t.match(await warningsOn(psp, 'podsecuritypolicies'), /^\[toerail\/removed-api].*no version replaces it/);
-    t.match(await warningsOn(autoscaler('autoscaling/v2beta2'), scalers), /^\[toerail\/deprecated-api].*removed in 1\.26/);
-    t.match(await warningsOn(autoscaler(SERVED[1], 'extensions/v1beta1'), scalers), /^\[toerail\/stale-api-reference]/);
+    t.match(
+      await warningsOn(autoscaler('autoscaling/v2beta2'), scalers),
+      /^\[toerail\/deprecated-api].*removed in 1\.26/,
+    );
+    t.match(
+      await warningsOn(autoscaler(SERVED[1], 'extensions/v1beta1'), scalers),
+      /^\[toerail\/stale-api-reference]/,
+    );
     t.equal(await warningsOn(autoscaler(SERVED[1], 'apps/v1beta2'), scalers), '');
     t.match(
       await warningsOn(widget('v1beta1'), 'namespaces/plain/widgets'),
