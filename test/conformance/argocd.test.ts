@@ -11,35 +11,44 @@ import { needsShared, sharedPath } from '../support/shared.ts';
 const SCENARIO = cockroachScenario('cockroachdb');
 const render = (name: string) => readFileSync(sharedPath('data', 'cockroachdb', name), 'utf8');
 
-t.test('fix changes only the init Job and the durations, once, and the model then syncs', needsShared(), async (t) => {
-  const names = readdirSync(sharedPath('data', 'cockroachdb')).filter((name) => !name.includes('values'));
-  t.equal(names.length, 4);
-  for (const name of names) {
-    const before = render(name);
-    const isCured = before.includes(HOOK);
-    const expected = before
-      .replace(/^( {2}(duration|renewBefore): \d+h)$/gm, '$10m0s')
-      .replace(/^ {4}helm.sh\/hook: post-install.*\n( {4}.*\n)+/m, (annotations) =>
-        isCured ? annotations : `${annotations}    ${HOOK}: Sync\n    ${WAVE}: "0"\n`,
-      );
-    const first = await toerail(['fix'], { input: before });
-    t.not(first.stdout, before);
-    t.equal(first.stdout, expected, name);
-    const second = await toerail(['fix'], { input: first.stdout });
-    t.match(second, { status: 0, stderr: / 0 faults fixed/ });
-    t.equal(second.stdout, first.stdout);
+t.test(
+  'fix changes only the init Job and the durations, once, and the model then syncs',
+  needsShared(),
+  async (t) => {
+    const names = readdirSync(sharedPath('data', 'cockroachdb')).filter((name) => !name.includes('values'));
+    t.equal(names.length, 4);
+    for (const name of names) {
+      const before = render(name);
+      const isCured = before.includes(HOOK);
+      const expected = before
+        .replace(/^( {2}(duration|renewBefore): \d+h)$/gm, '$10m0s')
+        .replace(/^ {4}helm.sh\/hook: post-install.*\n( {4}.*\n)+/m, (annotations) =>
+          isCured ? annotations : `${annotations}    ${HOOK}: Sync\n    ${WAVE}: "0"\n`,
+        );
+      const first = await toerail(['fix'], { input: before });
+      t.not(first.stdout, before);
+      t.equal(first.stdout, expected, name);
+      const second = await toerail(['fix'], { input: first.stdout });
+      t.match(second, { status: 0, stderr: / 0 faults fixed/ });
+      t.equal(second.stdout, first.stdout);
 
-    t.strictSame((await sync(objectsOf(before), SCENARIO)).stuckOn, isCured ? [] : ['StatefulSet/cockroachdb']);
-    t.strictSame((await sync(objectsOf(first.stdout), SCENARIO)).stuckOn, []);
-  }
-});
+      t.strictSame(
+        (await sync(objectsOf(before), SCENARIO)).stuckOn,
+        isCured ? [] : ['StatefulSet/cockroachdb'],
+      );
+      t.strictSame((await sync(objectsOf(first.stdout), SCENARIO)).stuckOn, []);
+    }
+  },
+);
 
 t.test('in the model, only both annotations in the render are a cure', needsShared(), async (t) => {
   const objects = objectsOf(render('cockroachdb-12.0.4-default.yaml'));
   const annotated = (annotations: object) =>
     objects.map((object) =>
       object.metadata.name === 'cockroachdb-init'
-        ? applyEdits(object, [{ path: ['metadata', 'annotations'], value: { ...object.metadata.annotations, ...annotations } }])
+        ? applyEdits(object, [
+            { path: ['metadata', 'annotations'], value: { ...object.metadata.annotations, ...annotations } },
+          ])
         : object,
     );
 
@@ -61,11 +70,17 @@ t.test('in the model, only both annotations in the render are a cure', needsShar
     const half = annotated({ ...weighted, [HOOK]: 'Sync' });
     t.strictSame((await sync(half, SCENARIO)).stuckOn, [stuckOn]);
     const { findings } = await judge(half, { argocd: true });
-    t.ok(findings.some(({ rule }) => rule.startsWith('argocd-hook')), `a rule reports weight ${weight}`);
+    t.ok(
+      findings.some(({ rule }) => rule.startsWith('argocd-hook')),
+      `a rule reports weight ${weight}`,
+    );
 
     const cured = await sync(annotated({ ...weighted, ...PAIR }), SCENARIO);
     t.strictSame(cured.stuckOn, []);
-    t.notOk(cured.submitted.some((id) => /^Pod\/|cleaner/.test(id)), 'no test or delete hook runs');
+    t.notOk(
+      cured.submitted.some((id) => /^Pod\/|cleaner/.test(id)),
+      'no test or delete hook runs',
+    );
   }
 });
 

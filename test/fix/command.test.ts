@@ -14,7 +14,9 @@ spec: {backend: {serviceName: shop, servicePort: 80}}
 `;
 
 t.test('standard error says what was fixed and what was not', async (t) => {
-  const input = [initJob(), job('seed'), certificate({ duration: '90d' })].map((o) => JSON.stringify(o)).join('\n');
+  const input = [initJob(), job('seed'), certificate({ duration: '90d' })]
+    .map((o) => JSON.stringify(o))
+    .join('\n');
   const { status, stderr } = await toerail(['fix', '-'], { input });
   t.equal(status, 0);
   t.match(stderr.split('\n'), [
@@ -41,7 +43,10 @@ t.test('on any error it writes nothing and fails', async (t) => {
     'good.json': SHORT,
     'broken.yaml': `${CRON_JOB}---\nkind: [\n`,
     'policy.yaml': 'version: 1\nrules: {argocd-hok: warn}\n',
-    mixed: { 'good.json': SHORT, 'template.yaml': CRON_JOB.replace('{name: export}', '\n  name: {{ .Release.Name }}') },
+    mixed: {
+      'good.json': SHORT,
+      'template.yaml': CRON_JOB.replace('{name: export}', '\n  name: {{ .Release.Name }}'),
+    },
   });
   for (const [args, input, stderr] of [
     [['good.json', 'broken.yaml'], '', /broken\.yaml: line 5/],
@@ -59,7 +64,10 @@ t.test('on any error it writes nothing and fails', async (t) => {
 });
 
 t.test('--write replaces a file in one step, and keeps its mode and links to it', async (t) => {
-  const cwd = t.testdir({ 'real.json': SHORT, apps: { 'link.json': t.fixture('symlink', '../real.json'), 'clean.json': LONG } });
+  const cwd = t.testdir({
+    'real.json': SHORT,
+    apps: { 'link.json': t.fixture('symlink', '../real.json'), 'clean.json': LONG },
+  });
   const [real, clean] = [join(cwd, 'real.json'), join(cwd, 'apps', 'clean.json')];
   fs.chmodSync(real, 0o640);
   const reader = fs.openSync(real, 'r');

@@ -54,7 +54,11 @@ t.test('as a Helm 4 post-renderer', TOOLS, async (t) => {
   const { stdout } = await must(run('helm', template, place));
   t.strictSame(argoAnnotationsOfJobs(stdout), ONLY_INIT_MOVED);
   t.match(stdout, '# Source: cockroachdb/templates/hooks.yaml');
-  const failed = await run('helm', [...template, `--post-renderer-args=--policy=${place.home}/bad.yaml`], place);
+  const failed = await run(
+    'helm',
+    [...template, `--post-renderer-args=--policy=${place.home}/bad.yaml`],
+    place,
+  );
   t.match(failed, { status: 1, stdout: /^\s*$/ });
 });
 
@@ -64,7 +68,7 @@ t.test("as a config management plugin's command", TOOLS, async (t) => {
   const { home, env } = workplace(t, 4, {
     plain: {
       'init.json': JSON.stringify(initJob()),
-'seed.json': JSON.stringify(job('seed')),
+      'seed.json': JSON.stringify(job('seed')),
       'policy.yaml': 'version: 1\nrules: {argocd-hook: {jobs: [shop/seed]}}\n',
     },
     empty: {},
@@ -83,7 +87,9 @@ t.test("as a config management plugin's command", TOOLS, async (t) => {
       },
     });
 
-  const chart = await must(generate(STAND_IN_CHART, { ARGOCD_ENV_HELM_VALUES: 'statefulset:\n  replicas: 7' }));
+  const chart = await must(
+    generate(STAND_IN_CHART, { ARGOCD_ENV_HELM_VALUES: 'statefulset:\n  replicas: 7' }),
+  );
   t.strictSame(argoAnnotationsOfJobs(chart.stdout), ONLY_INIT_MOVED);
   t.match(chart.stdout, 'replicas: 7');
   t.strictSame(argoAnnotationsOfJobs((await must(generate(kustomization(home)))).stdout), ONLY_INIT_MOVED);

@@ -72,70 +72,90 @@ t.test('an edit never shows through an alias', async (t) => {
 
 t.test('several files become one stream that holds every object', async (t) => {
   const json = (name: string) => JSON.stringify(core('ConfigMap', name));
-  const inputs = [before(COMMENTED), json('a') + json('b'), `%YAML 1.1\n---\n${json('c')}\n...\n`, `---\n${json('d')}`];
+  const inputs = [
+    before(COMMENTED),
+    json('a') + json('b'),
+    `%YAML 1.1\n---\n${json('c')}\n...\n`,
+    `---\n${json('d')}`,
+  ];
   const names = objectsIn((await fix(...inputs)).text).map(({ metadata }) => metadata.name);
   t.strictSame(names, ['cockroachdb-init', 'shop', 'a', 'b', 'c', 'd']);
 });
 
-t.test('however the objects are written, fix gives the same objects, only adds text and then rests', async (t) => {
-  const parameters = Object.entries(PAIR).map(([key, value]) => ({
-    name: `init.jobAnnotations.${key.replaceAll('.', '\\.')}`,
-    value,
-    forceString: true,
-  }));
-  const own = { name: 'a', value: 'b' };
-  const helm = (fields: object) => application({ ...COCKROACH, helm: fields });
-  const note = fc.string({ unit: fc.constantFrom(...'ab \n#:{}"\'é-') });
-  const change = note.chain((note) =>
-    fc.constantFrom(
-      [initJob({ note }), initJob({ note, ...PAIR })],
-      [certificate({ duration: '672h', note }), certificate({ duration: '672h0m0s', note })],
-      [application(COCKROACH), helm({ parameters })],
-      [helm({ parameters: [own] }), helm({ parameters: [own, ...parameters] })],
-      [helm({ valuesObject: { note } }), helm({ valuesObject: { note, init: { jobAnnotations: PAIR } } })],
-      [core('ConfigMap', 'a', { note }), core('ConfigMap', 'a', { note })],
-    ),
-  );
-  const style = fc.record({
-    indent: fc.integer({ min: 2, max: 5 }),
-    indentSeq: fc.boolean(),
-    lineWidth: fc.constantFrom(0, 40),
-    defaultStringType: fc.constantFrom('PLAIN', 'PLAIN', 'QUOTE_SINGLE', 'QUOTE_DOUBLE'),
-    dice: fc.infiniteStream(fc.nat(7)),
-  });
-  const write = (object: object, { dice, ...options }: any) => {
-    const document = new Document(object, { aliasDuplicateObjects: false, version: '1.1' });
-    visit(document, {
-      Value(key, node: any, path) {
-        const die = dice.next().value;
-        if (die === 0 && node.items && path.length > 1) node.flow = true;
-        if (die === 1 && key !== 'key' && !node.items) node.comment = ' a: "note';
-        if (die === 2 && key === 'key') node.commentBefore = ' b, }';
-        if (die === 3 && key === 'key') node.spaceBefore = true;
-      },
+t.test(
+  'however the objects are written, fix gives the same objects, only adds text and then rests',
+  async (t) => {
+    const parameters = Object.entries(PAIR).map(([key, value]) => ({
+      name: `init.jobAnnotations.${key.replaceAll('.', '\\.')}`,
+      value,
+      forceString: true,
+    }));
+    const own = { name: 'a', value: 'b' };
+    const helm = (fields: object) => application({ ...COCKROACH, helm: fields });
+    const note = fc.string({ unit: fc.constantFrom(...'ab \n#:{}"\'é-') });
+    const change = note.chain((note) =>
+      fc.constantFrom(
+        [initJob({ note }), initJob({ note, ...PAIR })],
+        [certificate({ duration: '672h', note }), certificate({ duration: '672h0m0s', note })],
+        [application(COCKROACH), helm({ parameters })],
+        [helm({ parameters: [own] }), helm({ parameters: [own, ...parameters] })],
+        [helm({ valuesObject: { note } }), helm({ valuesObject: { note, init: { jobAnnotations: PAIR } } })],
+        [core('ConfigMap', 'a', { note }), core('ConfigMap', 'a', { note })],
+      ),
+    );
+    const style = fc.record({
+      indent: fc.integer({ min: 2, max: 5 }),
+      indentSeq: fc.boolean(),
+      lineWidth: fc.constantFrom(0, 40),
+      defaultStringType: fc.constantFrom('PLAIN', 'PLAIN', 'QUOTE_SINGLE', 'QUOTE_DOUBLE'),
+      dice: fc.infiniteStream(fc.nat(7)),
     });
-    return document.toString({ ...options, defaultKeyType: 'PLAIN', directives: false });
-  };
-  const isSubsequence = (part: string, whole: string) =>
-    whole.split('').reduce((at, character) => at + Number(part[at] === character), 0) === part.length;
+    const write = (object: object, { dice, ...options }: any) => {
+      const document = new Document(object, { aliasDuplicateObjects: false, version: '1.1' });
+      visit(document, {
+        Value(key, node: any, path) {
+          const die = dice.next().value;
+          if (die === 0 && node.items && path.length > 1) node.flow = true;
+          if (die === 1 && key !== 'key' && !node.items) node.comment = ' a: "note';
+          if (die === 2 && key === 'key') node.commentBefore = ' b, }';
+          if (die === 3 && key === 'key') node.spaceBefore = true;
+        },
+      });
+      return document.toString({ ...options, defaultKeyType: 'PLAIN', directives: false });
+    };
+    const isSubsequence = (part: string, whole: string) =>
+      whole.split('').reduce((at, character) => at + Number(part[at] === character), 0) === part.length;
 
-  const documents = fc.array(fc.tuple(change, style), { minLength: 1, maxLength: 3 });
-  const property = fc.asyncProperty(documents, fc.constantFrom('\n', '\r\n'), async (documents, lineEnd) => {
-    const input = documents
-      .map(([[object], style]) => write(object, style))
-      .join('---\n')
-      .replaceAll('\n', lineEnd);
-    // The writer has faults of its own with comments in odd places.
-    fc.pre(readsAs(input, documents.map(([[object]]) => object)));
-    const { text } = await fix(input);
-    const holds =
-      readsAs(text, documents.map(([[, wanted]]) => wanted)) &&
-      isSubsequence(input, text) &&
-      (await fix(text)).text === text;
-    if (!holds) throw new Error(`${input}\nbecame\n${text}`);
-  });
-  await t.resolves(fc.assert(property, { seed: 5, numRuns: 200, includeErrorInReport: true }));
-});
+    const documents = fc.array(fc.tuple(change, style), { minLength: 1, maxLength: 3 });
+    const property = fc.asyncProperty(
+      documents,
+      fc.constantFrom('\n', '\r\n'),
+      async (documents, lineEnd) => {
+        const input = documents
+          .map(([[object], style]) => write(object, style))
+          .join('---\n')
+          .replaceAll('\n', lineEnd);
+        // The writer has faults of its own with comments in odd places.
+        fc.pre(
+          readsAs(
+            input,
+            documents.map(([[object]]) => object),
+          ),
+        );
+        const { text } = await fix(input);
+        const holds =
+          readsAs(
+            text,
+            documents.map(([[, wanted]]) => wanted),
+          ) &&
+          isSubsequence(input, text) &&
+          (await fix(text)).text === text;
+        if (!holds) throw new Error(`${input}\nbecame\n${text}`);
+      },
+    );
+    await t.resolves(fc.assert(property, { seed: 5, numRuns: 200, includeErrorInReport: true }));
+  },
+);
 
 function readsAs(text: string, objects: object[]) {
   try {
