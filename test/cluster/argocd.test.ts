@@ -156,8 +156,8 @@ t.test(
       await create(job('real'), '', AS_ARGO);
       await create(application(COCKROACH, { name: 'child' }), '', AS_ARGO);
       const events = await eventually('both Events', async () => {
-        const { items } = (await send('GET', '/apis/events.k8s.io/v1/namespaces/default/events')).body;
-        const ours = items.filter(({ reportingController }) => reportingController === 'toerail');
+        const selector = '--field-selector=reportingController=toerail';
+        const { items: ours } = await cluster.get('events.events.k8s.io', '--all-namespaces', selector);
         return (
           ['real', 'child'].every((name) => ours.some(({ regarding }) => regarding.name === name)) && ours
         );

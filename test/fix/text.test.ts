@@ -92,7 +92,7 @@ t.test(
     }));
     const own = { name: 'a', value: 'b' };
     const helm = (fields: object) => application({ ...COCKROACH, helm: fields });
-    const note = fc.string({ unit: fc.constantFrom(...'ab \n#:{}"\'é-') });
+    const note = fc.string({ unit: fc.constantFrom(...'ab \n#:{}"\'é-'.split('')) });
     const change = note.chain((note) =>
       fc.constantFrom(
         [initJob({ note }), initJob({ note, ...PAIR })],
