@@ -97,9 +97,11 @@ export class IncomingPod {
     return this.path('spec', list, this.spec[list]?.indexOf(container) ?? 0, ...segments);
   }
 
-  /** The pod's own switch if it has one. Otherwise the namespace's is at work, which has no path here. */
+  /** The switch of the pod, or of the Namespace under review. Another namespace's has no path here. */
   pathOfSwitch(switches: readonly Switch[]): string {
-    const set = switches.find(({ key, field }) => entryOf(this.metadata, field, key) !== undefined);
+    const { kind, metadata } = this.context.object;
+    const holder = kind === 'Namespace' ? metadata : this.metadata;
+    const set = switches.find(({ key, field }) => entryOf(holder, field, key) !== undefined);
     return set ? this.path('metadata', set.field, set.key) : this.path('metadata');
   }
 

@@ -16,6 +16,8 @@ export interface Switch {
   ifInvalid?: string;
   /** On a pod, the same key has a meaning in the other field too. */
   bothFieldsOnPods?: boolean;
+  /** Whether, where no injector reads it, it may be there for some other reason. */
+  hasOtherUse?(pod: IncomingPod): boolean;
 }
 
 /** What a mesh adds to a pod. A container takes the place of the pod's own of that name, if it has one. */

@@ -3,7 +3,6 @@ import { isMadeByWorkload, NOT_FROM_A_DEPLOYMENT } from '../../engine/never-the-
 import { type Context, defineRule, type Target } from '../../engine/rule.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import type { Unknown } from '../../facts/source.ts';
-import { formatPath } from '../../kube/field-path.ts';
 import { controllerOf } from '../../kube/object.ts';
 import { POD, podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
 import { someOf } from '../../text/phrases.ts';
@@ -11,7 +10,7 @@ import { shellWord } from '../../text/shell.ts';
 import { mayNeverBeCreated, podToCome } from '../pods/pod-makers.ts';
 import { conflictsWith } from './conflicts.ts';
 import { exampleCluster, exampleWorkload } from './examples.ts';
-import { entryOf, hasSwitch, IncomingPod } from './incoming-pod.ts';
+import { hasSwitch, IncomingPod } from './incoming-pod.ts';
 import { INJECTION_NEEDS, MESHES, meshesAround } from './injection.ts';
 import { injectorCalledFor } from './injectors.ts';
 import type { Mesh, Obstacle } from './mesh.ts';
@@ -81,8 +80,8 @@ function podFaults(meshes: readonly Mesh[], pod: IncomingPod): Iterable<Fault | 
     const steps = meshes.map((mesh) => () => obstaclesTo(mesh, pod).filter(({ inCluster }) => inCluster));
     return attempted(context, steps);
   }
-  const soften = (fault: Fault): Fault =>
-    mayNeverBeCreated(context.subject) ? { ...fault, warnOnly: true } : fault;
+  const mayNeverRun = !pod.isPastInjection && mayNeverBeCreated(context.subject);
+  const soften = (fault: Fault): Fault => (mayNeverRun ? { ...fault, warnOnly: true } : fault);
   return attempted(context, [
     ...meshes.flatMap((mesh) => [
       () => switchFaults(mesh, pod),
@@ -147,12 +146,7 @@ function namespaceFaults(context: Context): Iterable<Fault | Unknown> {
 
   const missingInjector = (mesh: Mesh): Fault[] => {
     const obstacle = mesh.missingInjector(pod);
-    const set = mesh.switches.findLast(
-      ({ field, key }) => entryOf(object.metadata, field, key) !== undefined,
-    );
-    return obstacle && set
-      ? [{ ...obstacle, path: formatPath(['metadata', set.field, set.key]), warnOnly: true }]
-      : [];
+    return obstacle ? [{ ...obstacle, path: pod.pathOfSwitch(mesh.switches), warnOnly: true }] : [];
   };
   return attempted(context, [
     ...meshes.flatMap((mesh) => [() => switchFaults(mesh, pod), () => missingInjector(mesh)]),

@@ -29,7 +29,7 @@ interface Meshed {
 interface Refusal {
   by: string;
   violations: Violation[];
-  /** The ways to have the pod admitted as it is. */
+  /** How to have the pod admitted as it is. */
   grant?: string;
   /** Completes "unless ...". */
   doubt?: string;
@@ -81,9 +81,30 @@ function* faultsOf(pod: IncomingPod): Iterable<Fault> {
   }
 }
 
-function podSecurityRefusal({ context, injected }: Meshed, standard: Standard): Refusal | undefined {
+/** A problem as its container, or volume, and what that does. */
+function partsOf({ problem }: Violation): [string, string] {
+  const end = problem.indexOf('" ') + 1;
+  return [problem.slice(0, end), problem.slice(end).trim()];
+}
+
+/** Names a container once for all that it does. */
+function describe(violations: Violation[]): string {
+  const deeds = new Map<string, string[]>();
+  for (const [doer, deed] of violations.map(partsOf)) deeds.set(doer, [...(deeds.get(doer) ?? []), deed]);
+  return [...deeds].map(([doer, all]) => `${doer} ${someOf(all, 4)}`.trim()).join('; ');
+}
+
+/** Leaves out what the proxy copies from the template, as the template's own fix mends that too. */
+function addedBy({ mesh }: Injection, violations: Violation[]): Violation[] {
+  const own = violations.filter((violation) => !injectorOf(violation)).map((violation) => partsOf(violation)[1]);
+  const isCopied = (violation: Violation): boolean =>
+    violation.container?.spec.name === mesh.proxy && own.includes(partsOf(violation)[1]);
+  return violations.filter((violation) => injectorOf(violation) && !isCopied(violation));
+}
+
+function podSecurityRefusal({ context, injection, injected }: Meshed, standard: Standard): Refusal | undefined {
   const violationsAt = (level: Standard['level']): Violation[] =>
-    podSecurityViolations(injected, { ...standard, level }).filter(injectorOf);
+    addedBy(injection, podSecurityViolations(injected, { ...standard, level }));
   const violations = violationsAt(standard.level);
   if (violations.length === 0) return undefined;
   const { namespace = '' } = context.subject;
@@ -133,13 +154,9 @@ function faultOf({ by, violations, grant, doubt }: Refusal, injection: Injection
   const isInherited = ({ path }: Violation): boolean => path.startsWith(pod.path('spec', 'securityContext'));
   const inTemplate = violations.every(isInherited) && violations.map(({ fix }) => fix).join('\n');
   const remedies = [inTemplate, needsNetAdmin && mesh.useCni, grant, mesh.optOut].filter(Boolean);
-  const problems = someOf(
-    violations.map(({ problem }) => problem),
-    4,
-  );
   return {
     path: pod.pathOfSwitch(mesh.switches),
-    message: `${by} refuses what ${mesh.name} injects (${problems}), ${consequenceFor(subject)}${unless ? ` unless ${unless}` : ''}`,
+    message: `${by} refuses what ${mesh.name} injects (${describe(violations)}), ${consequenceFor(subject)}${unless ? ` unless ${unless}` : ''}`,
     fix: remedies.join('\nor '),
     warnOnly: unless !== undefined || mayNeverBeCreated(subject),
     // A change to a workload that already gets no pods makes nothing worse.

@@ -1,10 +1,9 @@
 // Labels and annotations that look as if they steered an injector, and do not.
 import type { Fault } from '../../engine/finding.ts';
-import { Unknown } from '../../facts/source.ts';
 import { formatPath, parsePath } from '../../kube/field-path.ts';
 import type { Metadata } from '../../kube/object.ts';
 import { truncate } from '../../text/printable.ts';
-import { entryOf, hasSwitch, type IncomingPod } from './incoming-pod.ts';
+import { entryOf, type IncomingPod } from './incoming-pod.ts';
 import type { Mesh, Switch } from './mesh.ts';
 
 /** Something whose metadata may hold a switch. No injector reads a workload's own. */
@@ -98,16 +97,11 @@ function isHarmless(
   proper: Switch,
   pod: IncomingPod,
 ): boolean {
-  const { facts, object } = pod.context;
   const read = holder.type === 'workload' ? pod.metadata : holder.metadata;
   if (entryOf(read, proper.field, proper.key) === spelling(proper, value)) return true;
   // The same mistake on the template is reported there.
   if (holder.type === 'workload' && FIELDS.some((field) => entryOf(read, field, known.key) === value))
     return true;
   if (!meansOff(value) && pod.container(mesh.proxy)) return true;
-  const isWanted = facts.attempt(() => mesh.isWanted(pod));
-  if (isWanted instanceof Unknown && !known.values) throw isWanted;
-  // On Istio's own objects, a revision says which control plane they belong to.
-  const marksOwner = !known.values && read !== object.metadata && hasSwitch(mesh, read);
-  return marksOwner || isWanted === !meansOff(value);
+  return known.hasOtherUse?.(pod) || pod.context.facts.attempt(() => mesh.isWanted(pod)) === !meansOff(value);
 }
