@@ -14,7 +14,8 @@ export function conflictsWith(mesh: Mesh, pod: IncomingPod): Fault[] {
   const { ports, uid } = mesh.reserved(pod);
   const apps = appContainers(mesh, pod);
   const clashes = [...takenPorts(mesh, pod, apps, ports), ...sharedUser(mesh, pod, apps, uid)];
-  const mustEnd = pod.context.subject.kind.endsWith('Job') && !apps.some(stopsProxy);
+  const isJob = pod.context.subject.kind.endsWith('Job');
+  const mustEnd = isJob && pod.container(mesh.proxy)?.restartPolicy !== 'Always' && !apps.some(stopsProxy);
   const injection = clashes.length > 0 || mustEnd ? mesh.injection(pod) : undefined;
   if (!injection) return [];
   return [

@@ -148,7 +148,8 @@ function* obstacles(pod: IncomingPod): Iterable<Obstacle> {
       path: pod.pathOfContainer(proxy, 'image'),
       message: `no Istio injector will replace image "auto"${pod.spec.hostNetwork ? ' on a pod with hostNetwork' : ''}, so ${PROXY} can never be pulled`,
       fix: `have the pod injected (the label ${POD_SWITCH}: "true", no hostNetwork, a namespace that is not opted out), or name a real image`,
-      warnOnly: injectorsOf(istio, pod.context.facts).length === 0,
+      // Istio, or a namespace with the label, may come next.
+      warnOnly: injectorsOf(istio, pod.context.facts).length === 0 || pod.namespace.name === undefined,
       inCluster: true,
     };
     return;
