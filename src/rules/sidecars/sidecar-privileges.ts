@@ -96,13 +96,18 @@ function describe(violations: Violation[]): string {
 
 /** Leaves out what the proxy copies from the template, as the template's own fix mends that too. */
 function addedBy({ mesh }: Injection, violations: Violation[]): Violation[] {
-  const own = violations.filter((violation) => !injectorOf(violation)).map((violation) => partsOf(violation)[1]);
+  const own = violations
+    .filter((violation) => !injectorOf(violation))
+    .map((violation) => partsOf(violation)[1]);
   const isCopied = (violation: Violation): boolean =>
     violation.container?.spec.name === mesh.proxy && own.includes(partsOf(violation)[1]);
   return violations.filter((violation) => injectorOf(violation) && !isCopied(violation));
 }
 
-function podSecurityRefusal({ context, injection, injected }: Meshed, standard: Standard): Refusal | undefined {
+function podSecurityRefusal(
+  { context, injection, injected }: Meshed,
+  standard: Standard,
+): Refusal | undefined {
   const violationsAt = (level: Standard['level']): Violation[] =>
     addedBy(injection, podSecurityViolations(injected, { ...standard, level }));
   const violations = violationsAt(standard.level);

@@ -38,9 +38,14 @@ export const istio: Mesh = {
   proxy: PROXY,
   webhook: /sidecar-injector\.istio\.io$/,
   switches: [
-    { key: REVISION, field: 'labels', readOn: ['namespace', 'pod'], bothFieldsOnPods: true,
- // It also says which control plane owns one of Istio's own objects, or serves an ambient one.
- hasOtherUse: (pod) => podSwitchOf(pod) !== undefined || isAmbient(pod) },
+    {
+      key: REVISION,
+      field: 'labels',
+      readOn: ['namespace', 'pod'],
+      bothFieldsOnPods: true,
+      // It also says which control plane owns one of Istio's own objects, or serves an ambient one.
+      hasOtherUse: (pod) => podSwitchOf(pod) !== undefined || isAmbient(pod),
+    },
     {
       key: POD_SWITCH,
       field: 'labels',
