@@ -13,7 +13,9 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
   const cluster = await startCluster({ version: '1.34', controllers: false });
   t.teardown(cluster.stop);
   const extraRules = [{ apiGroups: ['apps'], resources: ['deployments'] }];
-  const toerail = await installToerail(cluster, { values: { failurePolicy: 'Fail', webhook: { extraRules } } });
+  const toerail = await installToerail(cluster, {
+    values: { failurePolicy: 'Fail', webhook: { extraRules } },
+  });
 
   async function create(path: string, object: object) {
     const { status, body } = await cluster.request('POST', path, object);
@@ -21,7 +23,9 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
   }
 
   async function addPolicy(name: string, group: string, resource: string, expressions: [string, string][]) {
-    const resourceRules = [{ apiGroups: [group], apiVersions: ['*'], resources: [resource], operations: ['*'] }];
+    const resourceRules = [
+      { apiGroups: [group], apiVersions: ['*'], resources: [resource], operations: ['*'] },
+    ];
     const validations = expressions.map(([id, expression]) => ({ expression, message: `<${id}>` }));
     await create(`${ADMISSION}/validatingadmissionpolicies`, {
       metadata: { name },
@@ -47,7 +51,12 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
 
   const rules = Object.entries(COMMON_RULES);
   await addPolicy('common', 'apps', 'deployments', rules);
-  await addPolicy('facts', '', 'services', FACTS.map((fact, index) => [`fact-${index}`, `!(${fact})`]));
+  await addPolicy(
+    'facts',
+    '',
+    'services',
+    FACTS.map((fact, index) => [`fact-${index}`, `!(${fact})`]),
+  );
   const shared = { match: { kinds: 'Deployment' }, message: 'm', fix: 'f', action: 'deny', ratchet: false };
   await toerail.setPolicy({
     customRules: Object.fromEntries(rules.map(([name, expression]) => [name, { ...shared, expression }])),
@@ -55,7 +64,9 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
 
   async function verdicts(method: string, path: string, object: object) {
     const { body, warnings } = await cluster.request(method, `${path}?dryRun=All`, object);
-    const denied = [...String(body.message).matchAll(/\[toerail\/custom\/([\w-]+)\]/g)].map(([, name]) => name);
+    const denied = [...String(body.message).matchAll(/\[toerail\/custom\/([\w-]+)\]/g)].map(
+      ([, name]) => name,
+    );
     return { theirs: failedIn(warnings), ours: denied.sort((a, b) => Number(a! > b!) - Number(a! < b!)) };
   }
 
@@ -68,7 +79,11 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
       ['default', 'production'].map((name) => ['POST', deployments(name), object] as const),
     );
     const update = (object: object) => ['PUT', `${deployments('existing')}/shop-api`, object] as const;
-    const all = [...requests, update(CARELESS), update({ ...CAREFUL, spec: { ...CAREFUL.spec, replicas: 6 } })];
+    const all = [
+      ...requests,
+      update(CARELESS),
+      update({ ...CAREFUL, spec: { ...CAREFUL.spec, replicas: 6 } }),
+    ];
     for (const [method, path, object] of all) {
       const { theirs, ours } = await verdicts(method, path, object);
       t.same(ours, theirs, `${method} ${path}`);
@@ -78,7 +93,8 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
       const count = failures.filter((failed) => failed === name).length;
       t.ok(count > 0 && count < all.length, `${name} both passed and failed`);
     }
-    for (const [name] of rules) t.equal(await toerail.metric('toerail_undecided_total', { rule: `custom/${name}` }), 0);
+    for (const [name] of rules)
+      t.equal(await toerail.metric('toerail_undecided_total', { rule: `custom/${name}` }), 0);
   });
 
   await t.test('on the semantics that the unit tests expect', async (t) => {

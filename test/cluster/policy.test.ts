@@ -24,17 +24,23 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     apiServerArgs: [`--audit-policy-file=${join(folder, 'audit.yaml')}`, `--audit-log-path=${auditLog}`],
   });
   t.teardown(cluster.stop);
-  const values = { failurePolicy: 'Fail', policy: { targetVersion: '1.35', rules: { 'delete-order': 'deny' } } };
+  const values = {
+    failurePolicy: 'Fail',
+    policy: { targetVersion: '1.35', rules: { 'delete-order': 'deny' } },
+  };
   const toerail = await installToerail(cluster, { values });
   await cluster.apply([namespace('lab'), namespace('staging-eu'), namespace('shop', { tier: 'production' })]);
 
-  const tryOut = (manifests: object, ...args: string[]) => cluster.tryApply(manifests, '--dry-run=server', ...args);
+  const tryOut = (manifests: object, ...args: string[]) =>
+    cluster.tryApply(manifests, '--dry-run=server', ...args);
   const tryPolicy = (policy: string | object) => tryOut(policyConfigMap(policy, 'test'));
   const command = (...args: string[]) => cli([...args, '--kubeconfig', cluster.kubeconfig]);
   const linesOn = (name: string, output: string) => output.split('\n').filter((line) => line.includes(name));
   const auditOf = (name: string) =>
     eventually(`${name} in the audit log`, () =>
-      linesOn(`"name":"${name}"`, readFileSync(auditLog, 'utf8')).find((line) => line.includes('"verb":"create"')),
+      linesOn(`"name":"${name}"`, readFileSync(auditLog, 'utf8')).find((line) =>
+        line.includes('"verb":"create"'),
+      ),
     );
 
   await t.test('audit everywhere, warn in staging, deny in production, with a help link', async (t) => {
@@ -54,7 +60,8 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     });
     t.match(await tryOut(badCanary('web', { namespace: 'shop' })), {
       status: 1,
-      stderr: /is invalid: .*\[toerail\/route-weights\].*\n +fix: .*\n +help: https:\/\/wiki.example.com\/canaries/,
+      stderr:
+        /is invalid: .*\[toerail\/route-weights\].*\n +fix: .*\n +help: https:\/\/wiki.example.com\/canaries/,
     });
   });
 
@@ -71,7 +78,10 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
         { rule, reason: 'long over', names: 'ended', expires: inDays(-2) },
       ],
     });
-    const excepted = [badCanary('vendor-ui', { namespace: 'lab' }), badCanary('a', { labels: { pinned: 'true' } })];
+    const excepted = [
+      badCanary('vendor-ui', { namespace: 'lab' }),
+      badCanary('a', { labels: { pinned: 'true' } }),
+    ];
     t.match(await tryOut(excepted), { status: 0, stderr: /^$/ });
     t.match(await auditOf('vendor-ui'), '/excepted":"route-weights: vendor chart"');
     t.equal(await toerail.metric('toerail_findings_total', { rule, action: 'excepted' }), 2);
@@ -82,7 +92,10 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     t.match(await as('bo', 'release'), { status: 0 });
     t.match(await as('bo', 'dev'), { status: 1, stderr: '[toerail/route-weights]' });
 
-    t.match(await tryOut(badCanary('ending')), { status: 0, stderr: /^Warning: .*expires on [\d-]+: nearly over/ });
+    t.match(await tryOut(badCanary('ending')), {
+      status: 0,
+      stderr: /^Warning: .*expires on [\d-]+: nearly over/,
+    });
     t.match(await tryOut(badCanary('ended')), { status: 1, stderr: /expired on [\d-]+: long over/ });
   });
 
@@ -97,7 +110,11 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     });
 
     let now = '2020-01-01T00:00:00Z';
-    const server = await startServer({ cluster: true, kubeconfig: cluster.kubeconfig, now: () => Date.parse(now) });
+    const server = await startServer({
+      cluster: true,
+      kubeconfig: cluster.kubeconfig,
+      now: () => Date.parse(now),
+    });
     t.teardown(server.stop);
     await eventually('the server to be ready', async () => (await server.probe('/readyz')).ok);
 
@@ -108,10 +125,16 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     ] as const) {
       now = time;
       const response = await server.review(reviewOf(stored));
-      t.same([response.allowed, response.warnings?.length ?? 0], [action !== 'deny', Number(action === 'warn')]);
+      t.same(
+        [response.allowed, response.warnings?.length ?? 0],
+        [action !== 'deny', Number(action === 'warn')],
+      );
       t.match(JSON.stringify(response), note, `serve: ${action}`);
 
-      for (const door of [['check', '-', '--cluster'], ['scan', '--namespace=shop']]) {
+      for (const door of [
+        ['check', '-', '--cluster'],
+        ['scan', '--namespace=shop'],
+      ]) {
         const args = [...door, '--output=json', '--kubeconfig', cluster.kubeconfig];
         const { status, stdout } = await cli(args, { input: JSON.stringify(stored), env: clockAt(time) });
         const findings = JSON.parse(stdout).findings.filter(({ rule }) => rule === 'route-weights');
@@ -122,7 +145,9 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
   });
 
   await t.test('a bad policy is refused with its line and the nearest name', async (t) => {
-    const { status, stderr } = await tryPolicy('version: 1\nrules:\n  route-weight: deny\nratchet: maybe\nexeptions: []');
+    const { status, stderr } = await tryPolicy(
+      'version: 1\nrules:\n  route-weight: deny\nratchet: maybe\nexeptions: []',
+    );
     t.equal(status, 1);
     t.match(stderr, /line 3: .*did you mean "route-weights"\?/);
     t.match(stderr, /line 4: ratchet: must be true or false/);
@@ -131,7 +156,9 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
   });
 
   await t.test('a labelled ConfigMap elsewhere has no effect, and says so', async (t) => {
-    const { stderr } = await cluster.apply(policyConfigMap('rules: { route-weights: off }', 'zz-mine', 'lab'));
+    const { stderr } = await cluster.apply(
+      policyConfigMap('rules: { route-weights: off }', 'zz-mine', 'lab'),
+    );
     t.match(stderr, /^Warning: .*no effect: only policies in the namespace toerail count/);
     await toerail.setPolicy('rules: { route-weights: deny }');
     t.match(await tryOut(badCanary('web', { namespace: 'lab' })), { status: 1 });
@@ -152,14 +179,19 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     await toerail.setPolicy(defining({ expression }));
     t.match(await tryOut(deployment('web', 1, { namespace: 'shop' })), {
       status: 1,
-      stderr: /\[toerail\/custom\/two-replicas\] one replica goes down with its node\n +fix: set spec.replicas/,
+      stderr:
+        /\[toerail\/custom\/two-replicas\] one replica goes down with its node\n +fix: set spec.replicas/,
     });
     const passing = [deployment('web', 2, { namespace: 'shop' }), deployment('web', 1, { namespace: 'lab' })];
     t.match(await tryOut(passing), { status: 0 });
   });
 
   await t.test('a gap names the chart value that closes it', async (t) => {
-    const relation = { parent: 'Kafka.kafka.example.com', child: 'Topic.kafka.example.com', field: 'spec.cluster' };
+    const relation = {
+      parent: 'Kafka.kafka.example.com',
+      child: 'Topic.kafka.example.com',
+      field: 'spec.cluster',
+    };
     const policy = {
       rules: { 'write-storm': 'warn', 'delete-order': { relations: relation } },
       customRules: {
@@ -168,7 +200,10 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     };
     const { stderr } = await cluster.apply(policyConfigMap(policy, 'test'));
     t.match(stderr, /write-storm .*set the chart value writeStorm.enabled=true/);
-    t.match(stderr, /custom\/claims .*resources: \['persistentvolumeclaims'\].* chart value webhook.extraRules/);
+    t.match(
+      stderr,
+      /custom\/claims .*resources: \['persistentvolumeclaims'\].* chart value webhook.extraRules/,
+    );
     t.match(stderr, /delete-order .*resources: \['kafkas'\], operations: \[DELETE\].* webhook.extraRules/);
     t.match(stderr, /delete-order .*add kafka.example.com to the chart value rbac.extraGroups/);
     const { stderr: notices } = await command('explain', '--cluster');
@@ -185,10 +220,16 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     await toerail.untilCalled();
     const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
     const claim = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', metadata: { name: 'data' }, spec };
-    await eventually('the rule to be sent claims', async () => (await tryOut(claim)).stderr.includes('custom/claims'));
+    await eventually('the rule to be sent claims', async () =>
+      (await tryOut(claim)).stderr.includes('custom/claims'),
+    );
     const again = policyConfigMap(policy, 'test');
     await eventually('the warnings to stop', async () => {
-      const answer = await cluster.request('PUT', '/api/v1/namespaces/toerail/configmaps/test?dryRun=All', again);
+      const answer = await cluster.request(
+        'PUT',
+        '/api/v1/namespaces/toerail/configmaps/test?dryRun=All',
+        again,
+      );
       return answer.status === 200 && answer.warnings.length === 0;
     });
   });
@@ -211,7 +252,10 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
 
   await t.test('a bad policy that gets in leaves its last good version in force', async (t) => {
     await eventually('the good version to be kept', async () => {
-      const { body } = await cluster.request('GET', '/api/v1/namespaces/toerail/configmaps/toerail-last-good');
+      const { body } = await cluster.request(
+        'GET',
+        '/api/v1/namespaces/toerail/configmaps/toerail-last-good',
+      );
       return body.data?.test?.includes('delete-order: audit');
     });
     // The webhook that reviews policies fails open, so one gets in while no replica answers.
