@@ -102,11 +102,13 @@ function parameterOf({ key, value }: Setting): HelmParameter {
  */
 export function overridingParameter({ helm }: Source): string | undefined {
   const pair = syncPair(0);
+  const added = (helm?.parameters ?? []).filter(
+    ({ name = '', value }) => value !== undefined && own(pair, parseValueKey(name).at(-1) ?? '') === value,
+  );
+  if (added.length === 0) return undefined;
   const inline = new HelmValues({ values: helm?.values, valuesObject: helm?.valuesObject });
-  return helm?.parameters?.find(({ name = '', value }) => {
-    const key = parseValueKey(name);
-    if (value === undefined || own(pair, key.at(-1) ?? '') !== value) return false;
-    const chosen = inline.get(key);
+  return added.find(({ name = '', value }) => {
+    const chosen = inline.get(parseValueKey(name));
     return (typeof chosen === 'string' || typeof chosen === 'number') && String(chosen) !== value;
   })?.name;
 }
