@@ -52,5 +52,7 @@ export async function fix(paths: readonly string[], options: FixOptions): Promis
   } else {
     await writeOutput(streamOf(edited));
   }
+  if (!setting.versions.targetIsExplicit && results.some(({ finding }) => finding.path === 'apiVersion'))
+    writeMessage('note: an apiVersion is raised only if --target-version or the policy gives a target');
   for (const line of account) writeMessage(line);
 }

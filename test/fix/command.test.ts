@@ -32,7 +32,9 @@ t.test('an apiVersion is raised only for a stated target, and only where nothing
   const input = `${CRON_JOB}---\n${INGRESS}`;
   const fixed = async (...flags: string[]) => (await toerail(['fix', ...flags], { input, cwd })).stdout;
   const raised = input.replace('batch/v1beta1', 'batch/v1');
-  t.equal(await fixed(), input);
+  const untargeted = await toerail(['fix'], { input });
+  t.equal(untargeted.stdout, input);
+  t.match(untargeted.stderr, 'raised only if --target-version');
   t.equal(await fixed('--cluster-version', '1.24'), input);
   t.equal(await fixed('--target-version', '1.25'), raised);
   t.equal(await fixed('--policy', 'policy.yaml'), raised);
