@@ -46,8 +46,8 @@ test-node24: $(INSTALLED)
 
 chaos: build
 	$(TOOL) install kubernetes-1.24 kubernetes-1.34 helm-3 helm-4
-	CHAOS=full $(BIN)/tap --timeout=3600 test/cluster/chaos.test.ts
+	CHAOS=full $(BIN)/tap --jobs=1 --timeout=3600 test/cluster/chaos.test.ts test/cluster/canary.test.ts test/fuzz/inputs.test.ts
 
 bench: build
-	$(TOOL) try kubernetes-1.34 helm-3 helm-4 conftest
-	$(BIN)/tsx bench/main.ts
+	$(TOOL) install kubernetes-1.24 kubernetes-1.34 helm-3 conftest
+	$(BIN)/tsx bench/main.ts $(PARTS)

@@ -27,8 +27,6 @@ import { objectsOf } from '../support/judge.ts';
 import { reviewOf, startServer } from '../support/server.ts';
 import { ROOT } from '../support/shared.ts';
 
-if (IS_FULL) t.setTimeout(1_800_000);
-
 const share = (percent: number) => ({ seed: 8, numRuns: percent * (IS_FULL ? 1000 : 30) });
 const CONTROL_CHARACTER = /[^\P{Cc}\n]/u;
 
