@@ -47,7 +47,15 @@ t.test('the canary', { ...needsCluster('1.24'), ...needsShared() }, async (t) =>
   cluster.workspace.write('chart/Chart.yaml', 'apiVersion: v2\nname: app\nversion: 1.0.0\n');
   cluster.workspace.write('chart/templates/all.yaml', TEMPLATE);
   const install = (name: string, HELM_DRIVER: string) => {
-    const args = ['install', name, `${cluster.workspace.folder}/chart`, '-n', 'shop', '--set', `password=${CANARY}`];
+    const args = [
+      'install',
+      name,
+      `${cluster.workspace.folder}/chart`,
+      '-n',
+      'shop',
+      '--set',
+      `password=${CANARY}`,
+    ];
     return cluster.helm(3, args, { env: { HELM_DRIVER } });
   };
   await must(install('before', 'secret'));
@@ -63,16 +71,25 @@ t.test('the canary', { ...needsCluster('1.24'), ...needsShared() }, async (t) =>
   }
   const secrets = '/api/v1/namespaces/shop/secrets?dryRun=All';
   const record = releaseRecord([]);
-  const broken = { ...record, metadata: { ...record.metadata, namespace: 'shop' }, data: { release: btoa(CANARY) } };
+  const broken = {
+    ...record,
+    metadata: { ...record.metadata, namespace: 'shop' },
+    data: { release: btoa(CANARY) },
+  };
   const { warnings } = await cluster.request('POST', secrets, broken);
   t.match(warnings, [/toerail/], 'a record that cannot be decoded');
   outputs['its warning'] = warnings.join();
   await cluster.request('POST', secrets, { metadata: { name: 'plain' }, data: { password: btoa(CANARY) } });
-  t.ok(await toerail.metric('toerail_undecided_total', { rule: 'custom/numeric' }), 'an expression fails on a Secret');
+  t.ok(
+    await toerail.metric('toerail_undecided_total', { rule: 'custom/numeric' }),
+    'an expression fails on a Secret',
+  );
 
   const containers = [{ name: 'app', image: 'app', args: [CANARY], env: [{ name: 'P', value: CANARY }] }];
   const synced = deployment('synced', { hostPID: true, containers });
-  Object.assign(synced.metadata, { annotations: { 'argocd.argoproj.io/tracking-id': `${CANARY}:apps/Deployment:shop/synced` } });
+  Object.assign(synced.metadata, {
+    annotations: { 'argocd.argoproj.io/tracking-id': `${CANARY}:apps/Deployment:shop/synced` },
+  });
   outputs["a workload's denial"] = (await cluster.tryApply(synced, '-n', 'shop')).stderr;
   outputs.Events = await eventually('an Event', async () => {
     const text = JSON.stringify(await cluster.get('events', '--all-namespaces'));
@@ -88,7 +105,9 @@ t.test('the canary', { ...needsCluster('1.24'), ...needsShared() }, async (t) =>
   t.match(outputs.Reports, 'removed-api');
   outputs['the snapshot'] = (await must(command(['snapshot', ...live]))).output;
   const stored = JSON.stringify(await cluster.get('secrets', '-n', 'shop'));
-  outputs['check of the Secrets'] = (await command(['check', '-', '--cluster', ...live], { input: stored })).output;
+  outputs['check of the Secrets'] = (
+    await command(['check', '-', '--cluster', ...live], { input: stored })
+  ).output;
   t.match(outputs['check of the Secrets'], 'removed-api');
   outputs['the log'] = toerail.logs();
   t.match(outputs['the log'], '"rule":"removed-api"');

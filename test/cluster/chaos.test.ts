@@ -7,7 +7,14 @@ import { join } from 'node:path';
 import { connect } from 'node:tls';
 import t from 'tap';
 import { newClientCertificate } from '../support/client-certificate.ts';
-import { CHART, installToerail, must, needsCluster, policyConfigMap, startCluster } from '../support/cluster/index.ts';
+import {
+  CHART,
+  installToerail,
+  must,
+  needsCluster,
+  policyConfigMap,
+  startCluster,
+} from '../support/cluster/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { IS_FULL } from '../support/faults/size.ts';
 import { BASELINE, deployment, deploymentsIn, POLICY, startTraffic } from '../support/faults/traffic.ts';
@@ -26,7 +33,10 @@ const encoded = (text: string) => Buffer.from(text).toString('base64');
 function admissionConfiguration(folder: string, { cert, key }) {
   const user = { 'client-certificate-data': encoded(cert), 'client-key-data': encoded(key) };
   const kubeConfigFile = join(folder, 'kubeconfig');
-  writeFileSync(kubeConfigFile, JSON.stringify({ apiVersion: 'v1', kind: 'Config', users: [{ name: '*', user }] }));
+  writeFileSync(
+    kubeConfigFile,
+    JSON.stringify({ apiVersion: 'v1', kind: 'Config', users: [{ name: '*', user }] }),
+  );
   const apiVersion = 'apiserver.config.k8s.io/v1';
   const plugins = ['ValidatingAdmissionWebhook', 'MutatingAdmissionWebhook'].map((name) => ({
     name,
@@ -101,14 +111,19 @@ t.test('Toerail is never the outage', needsCluster('1.24'), async (t) => {
   await unharmedBy('a leaf rotation', async () => {
     const before = await secret();
     await request('PATCH', SECRET, { data: { 'tls.crt': null } });
-    await eventually('a new leaf', async () => ![undefined, before['tls.crt']].includes((await secret())['tls.crt']));
+    await eventually(
+      'a new leaf',
+      async () => ![undefined, before['tls.crt']].includes((await secret())['tls.crt']),
+    );
     await eventually('both to serve it', allServe);
   });
 
   await unharmedBy('a CA rotation', async () => {
     const old = decoded((await secret())['ca.crt']);
     await request('PATCH', SECRET, { data: { 'ca.key': null } });
-    await eventually('the old authority to go', async () => (await bundles()).every((bundle) => !bundle.includes(old)));
+    await eventually('the old authority to go', async () =>
+      (await bundles()).every((bundle) => !bundle.includes(old)),
+    );
     await eventually('both to serve the new leaf', allServe);
   });
 
@@ -148,8 +163,11 @@ t.test('Toerail is never the outage', needsCluster('1.24'), async (t) => {
   await t.test('an API server restart', async (t) => {
     // Through the status subresource, which no webhook of Toerail's sees.
     const labelled = async (labels: object) =>
-      t.match(await request('PATCH', '/api/v1/namespaces/lab/status', { metadata: { labels } }), { status: 200 });
-    const privileged = () => request('POST', `${deploymentsIn('lab')}?dryRun=All`, deployment('a', { hostPID: true }));
+      t.match(await request('PATCH', '/api/v1/namespaces/lab/status', { metadata: { labels } }), {
+        status: 200,
+      });
+    const privileged = () =>
+      request('POST', `${deploymentsIn('lab')}?dryRun=All`, deployment('a', { hostPID: true }));
     await request('POST', '/api/v1/namespaces', { metadata: { name: 'lab' } });
 
     for (let round = 0; round < ROUNDS; round++) {
@@ -168,11 +186,18 @@ t.test('Toerail is never the outage', needsCluster('1.24'), async (t) => {
         await traffic.untilRight();
         seconds = (performance.now() - readyAt) / 1000;
       });
-      t.same(falseDenials, [], `no false denial, and right verdicts ${seconds.toFixed(1)} s after it was ready`);
+      t.same(
+        falseDenials,
+        [],
+        `no false denial, and right verdicts ${seconds.toFixed(1)} s after it was ready`,
+      );
       // The short form shares its machine with other tests, so it only reports the time.
       if (IS_FULL) t.ok(seconds < 10, 'within 10 s');
     }
-    await eventually('the watches to recover', async () => !/^toerail_fact_known.* 0$/m.test(await toerail.metrics()));
+    await eventually(
+      'the watches to recover',
+      async () => !/^toerail_fact_known.* 0$/m.test(await toerail.metrics()),
+    );
   });
 
   await t.test('with every replica dead', async (t) => {
@@ -194,7 +219,8 @@ t.test('Toerail is never the outage', needsCluster('1.24'), async (t) => {
 
     const [, switchOff] = /`(kubectl .*?)`/.exec(readFileSync(join(ROOT, 'docs', 'operations.md'), 'utf8'))!;
     await must(cluster.shell(switchOff!));
-    const flows = async () => (await created(`${deploymentsIn('shop')}?dryRun=All`, deployment('late'))) === 201;
+    const flows = async () =>
+      (await created(`${deploymentsIn('shop')}?dryRun=All`, deployment('late'))) === 201;
     t.ok(await eventually('writes to flow', flows), "the runbook's first line lets writes through");
     await must(cluster.helm(3, ['upgrade', 'toerail', CHART, '-n', 'toerail', '--reuse-values']));
     t.ok(await eventually('writes to stop', async () => !(await flows())), 'and an upgrade undoes it');
@@ -202,13 +228,19 @@ t.test('Toerail is never the outage', needsCluster('1.24'), async (t) => {
     await must(cluster.helm(3, ['uninstall', 'toerail', '--namespace', 'toerail']));
     for (const own of ['test', 'client-ca']) await request('DELETE', `${CONFIG_MAPS}/${own}`);
     const types = await must(cluster.kubectl(['api-resources', '--verbs=list', '-o', 'name']));
-    const listed = types.stdout.split('\n').filter((type) => type && !/^(events|namespaces|componentstatuses)/.test(type));
+    const listed = types.stdout
+      .split('\n')
+      .filter((type) => type && !/^(events|namespaces|componentstatuses)/.test(type));
     const { items } = await cluster.get(listed.join(), '--all-namespaces');
     const leftovers = items
       .filter(({ metadata }) => metadata.namespace === 'toerail' || metadata.name.includes('toerail'))
       // These stand in for the kubelet's work, and the garbage collector is not running.
       .filter(({ kind }) => kind !== 'EndpointSlice');
-    t.same(leftovers.map(({ kind, metadata }) => `${kind} ${metadata.name}`), [], 'helm uninstall leaves nothing');
+    t.same(
+      leftovers.map(({ kind, metadata }) => `${kind} ${metadata.name}`),
+      [],
+      'helm uninstall leaves nothing',
+    );
     await eventually('writes to flow', flows);
 
     await installToerail(cluster, { values: { failurePolicy: 'Fail' } });

@@ -15,7 +15,10 @@ export function deployment(name: string, pod: object = {}) {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
     metadata: { name },
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { containers, ...pod } } },
+    spec: {
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers, ...pod } },
+    },
   };
 }
 
@@ -25,7 +28,10 @@ const autoscaler = {
   metadata: { name: 'web' },
   spec: { maxReplicas: 3, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
 };
-const budget = { metadata: { name: 'web' }, spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } } };
+const budget = {
+  metadata: { name: 'web' },
+  spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } },
+};
 
 const WRITES = [
   {
@@ -42,7 +48,11 @@ const WRITES = [
     name: 'a version that the policy dooms',
     deniedBy: 'removed-api',
     send: ({ request }: Cluster) =>
-      request('POST', '/apis/autoscaling/v2beta2/namespaces/shop/horizontalpodautoscalers?dryRun=All', autoscaler),
+      request(
+        'POST',
+        '/apis/autoscaling/v2beta2/namespaces/shop/horizontalpodautoscalers?dryRun=All',
+        autoscaler,
+      ),
   },
   {
     name: "a workload that its namespace's level refuses",
@@ -72,7 +82,8 @@ async function attempt(cluster: Cluster, write: Write, round: number, tally: () 
   const isAdmitted = status >= 200 && status < 300;
   const isRight = write.deniedBy ? isDenied && message.includes(`[toerail/${write.deniedBy}]`) : isAdmitted;
   if (isRight) tally().right++;
-  else tally()[isDenied ? 'falseDenials' : isAdmitted ? 'missed' : 'failed'].push(`${write.name}: ${message}`);
+  else
+    tally()[isDenied ? 'falseDenials' : isAdmitted ? 'missed' : 'failed'].push(`${write.name}: ${message}`);
   return isRight;
 }
 
@@ -96,7 +107,9 @@ export async function startTraffic(cluster: Cluster) {
     streaks.fill(0);
     await eventually('right verdicts', () => streaks.every((streak) => streak >= 5)).catch(() => {
       const { falseDenials, missed, failed } = tally;
-      throw new Error(`verdicts stay wrong: ${[falseDenials.at(-1), missed.at(-1), failed.at(-1)].join('\n')}`);
+      throw new Error(
+        `verdicts stay wrong: ${[falseDenials.at(-1), missed.at(-1), failed.at(-1)].join('\n')}`,
+      );
     });
   }
 

@@ -1,0 +1,32 @@
+// Real objects, from the rendered charts in ../shared.
+import { readdirSync, readFileSync } from 'node:fs';
+import { objectsOf } from '../../test/support/judge.ts';
+import { sharedPath } from '../../test/support/shared.ts';
+
+export function chartObjects(years = ['2021', '2026']): any[] {
+  return years.flatMap((year) =>
+    readdirSync(sharedPath('data', 'charts', year)).flatMap((file) =>
+      objectsOf(readFileSync(sharedPath('data', 'charts', year, file), 'utf8')),
+    ),
+  );
+}
+
+export const inNamespace = (object: any, namespace: string): any => ({
+  ...object,
+  metadata: { ...object.metadata, namespace },
+});
+
+/** The objects over and over, each pass in a namespace of its own. */
+export function repeated(objects: readonly any[], count: number): any[] {
+  return Array.from({ length: count }, (_, index) =>
+    inNamespace(objects[index % objects.length], `team-${Math.floor(index / objects.length)}`),
+  );
+}
+
+export const isWorkload = ({ apiVersion, kind }: any): boolean => apiVersion === 'apps/v1' || kind === 'Job';
+
+export function collectionOf({ apiVersion, kind, metadata }: any): string {
+  const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
+  const namespace = metadata.namespace ? `/namespaces/${metadata.namespace}` : '';
+  return `${root}${namespace}/${kind.toLowerCase()}s`;
+}
