@@ -52,6 +52,7 @@ export const podSecurityPolicies = defineFact<Psp>({
   source: 'watch',
   project: (policy) => ({
     ...identity(policy, {
+      labels: keepKeys(policy.metadata.labels, /^app\.kubernetes\.io\/name$/),
       annotations: keepKeys(
         policy.metadata.annotations,
         /^(seccomp|apparmor)\.security\.\w+\.kubernetes\.io\//,

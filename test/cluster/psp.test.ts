@@ -1,5 +1,5 @@
 import t from 'tap';
-import { needsCluster, startCluster } from '../support/cluster/index.ts';
+import { installToerail, must, needsCluster, startCluster } from '../support/cluster/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { compare, createAll, runtimeClasses, SEED, tryPod } from '../support/pods/differential.ts';
 import { pspParts, sample, templates } from '../support/pods/generate.ts';
@@ -13,6 +13,7 @@ import {
   serviceAccount,
   workload,
 } from '../support/pods/manifests.ts';
+import { getsNoPods, getsPodsOnceFixed, refusalOf } from '../support/pods/outcomes.ts';
 import { comparePodSecurity } from '../support/pods/pod-security-differential.ts';
 
 const REPLICASET_CONTROLLER = 'system:serviceaccount:kube-system:replicaset-controller';
@@ -48,6 +49,35 @@ t.test('Kubernetes 1.24 with the PodSecurityPolicy plugin', needsCluster('1.24')
     'the policy to be in force',
     async () => (await tryPod(cluster, workload())).status === 201,
   );
+
+  await t.test('through the chart', async (t) => {
+    await createAll(cluster, [namespaceAt(undefined, undefined, 'shop'), psp('tenant')]);
+    const ungranted = workload({}, { namespace: 'shop' });
+    const onHost = workload({ hostPID: true }, { kind: 'StatefulSet', name: 'db', namespace: 'shop' });
+    await getsNoPods(t, cluster, ungranted, /PodSecurityPolicy: unable to admit pod/);
+    await getsNoPods(t, cluster, onHost, /PodSecurityPolicy: unable to admit pod/);
+
+    const toerail = await installToerail(cluster);
+    const output = await refusalOf(cluster, ungranted);
+    t.match(
+      output,
+      '[toerail/psp-access] ServiceAccount default may use no PodSecurityPolicy ("tenant" would admit',
+    );
+    await getsPodsOnceFixed(t, cluster, ungranted, output);
+
+    const refused = await refusalOf(cluster, onHost);
+    t.match(refused, 'the closest, "tenant", refuses it as the pod sets hostPID: true');
+    await getsPodsOnceFixed(t, cluster, onHost, refused);
+
+    await toerail.stop();
+    await must(
+      cluster.kubectl([
+        'delete',
+        'validatingwebhookconfigurations,mutatingwebhookconfigurations',
+        toerail.name,
+      ]),
+    );
+  });
 
   await t.test('Pod Security verdicts are predicted', (t) => comparePodSecurity(t, cluster, 520));
 

@@ -245,3 +245,24 @@ export const pspParts = fc
     }),
   })
   .filter(({ spec }) => !(spec.allowedCapabilities?.includes('*') && spec.requiredDropCapabilities));
+
+const amounts = (odds: number, cpu: unknown[], memory: unknown[]) =>
+  fc.record({ cpu: oneIn(odds, ...cpu), memory: oneIn(odds, ...memory) });
+
+const sizedContainer = (name: string) =>
+  fc
+    .record({
+      requests: amounts(2, ['50m', '200m', 0.4], ['64Mi', '300Mi']),
+      limits: amounts(2, ['400m', 1, 3], ['300Mi', '2Gi']),
+    })
+    .map((resources) => ({ name, image: 'localhost/app:1', resources }));
+
+/** Pod specs that state some of their requests and limits. */
+export const sizedPods = fc.record({
+  containers: sizedContainer('app').map((container) => [container]),
+  initContainers: fc.option(
+    sizedContainer('init').map((container) => [container]),
+    { freq: 2, nil: undefined },
+  ),
+  priorityClassName: oneIn(2, 'urgent'),
+});

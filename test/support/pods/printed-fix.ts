@@ -41,3 +41,10 @@ export function followFixes(object: object, fixes: string[]) {
   for (const step of steps) if (!commands.includes(step)) follow(edited, step);
   return { edited, commands };
 }
+
+/** The fixes in what kubectl printed, from denials and from warnings. */
+export function fixesIn(output: string) {
+  const denials = Array.from(output.matchAll(/^ {4}fix: (.*(?:\n {9}.*)*)/gm), ([, fix]) => fix);
+  const warnings = Array.from(output.matchAll(/^Warning: \[toerail.*?; fix: (.*)/gm), ([, fix]) => fix);
+  return [...denials, ...warnings.map((fix) => fix.replaceAll(' ⏎ ', '\n'))];
+}

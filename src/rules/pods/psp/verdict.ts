@@ -91,7 +91,16 @@ function withoutDeclinedToken({ facts, subject }: Context, pod: EffectivePod): E
 function closerFirst(first: Candidate, second: Candidate): number {
   const distance = ({ policy, violations }: Candidate): number =>
     defectOf(policy) ? Number.MAX_SAFE_INTEGER : violations.length;
-  return distance(first) - distance(second) || breadthOf(first.policy) - breadthOf(second.policy);
+  return (
+    distance(first) - distance(second) ||
+    Number(isToerails(first.policy)) - Number(isToerails(second.policy)) ||
+    breadthOf(first.policy) - breadthOf(second.policy)
+  );
+}
+
+/** The chart's own policy is narrow, but goes when Toerail does, so it is the last to be offered. */
+function isToerails({ metadata }: Psp): boolean {
+  return metadata.labels?.['app.kubernetes.io/name'] === 'toerail';
 }
 
 /** Roughly how much a policy allows, so that a fix does not hand out more than it must. */

@@ -51,17 +51,20 @@ export function settingAmounts(
   container: PodContainer,
   changes: readonly Change[],
 ): string {
-  const annotations = inTemplate(pod, container) ? undefined : annotationsFor(container, changes);
-  if (annotations) {
-    return `in ${formatPath(podPath(pod, 'metadata', 'annotations'))}, set ${flowYaml(annotations).slice(1, -1)}`;
-  }
+  const setting = (place: string, fields: object): string =>
+    `in ${place}, set ${flowYaml(fields).slice(1, -1)}`;
   const resources: Record<string, Record<string, Amount>> = {};
   for (const { bound, resource, amount } of changes)
     resources[bound] = { ...resources[bound], [resource]: amount };
-  const place = inTemplate(pod, container)
-    ? resourcesPath(pod, container)
-    : "spec.resources of the pod's VirtualDeploymentBinding";
-  return `in ${place}, set ${flowYaml(resources).slice(1, -1)}`;
+  if (inTemplate(pod, container)) return setting(resourcesPath(pod, container), resources);
+
+  const annotations = annotationsFor(container, changes);
+  if (annotations) return setting(formatPath(podPath(pod, 'metadata', 'annotations')), annotations);
+  // The OCI mesh has a setting for its proxy, and none for its init container.
+  if (container.list === 'containers')
+    return setting("spec.resources of the pod's VirtualDeploymentBinding", resources);
+  const defaults = { ...resources.requests, ...resources.limits };
+  return `give the namespace a LimitRange with limits: ${flowYaml([{ type: 'Container', default: defaults }])}`;
 }
 
 function annotationsFor(

@@ -1,0 +1,137 @@
+import t from 'tap';
+import { reportStatus } from '../support/cluster/container.ts';
+import { installToerail, needsCluster, startCluster } from '../support/cluster/index.ts';
+import { eventually } from '../support/eventually.ts';
+import { createAll, runtimeClasses, tryPod } from '../support/pods/differential.ts';
+import { autoscaler, budget, namespaceAt, quota, workload } from '../support/pods/manifests.ts';
+import {
+  applyFixed,
+  getsNoPods,
+  getsPodsOnceFixed,
+  podsOf,
+  refusalOf,
+  remarksOn,
+} from '../support/pods/outcomes.ts';
+import { comparePodSecurity } from '../support/pods/pod-security-differential.ts';
+import { compareResources } from '../support/pods/resources-differential.ts';
+
+t.test('Kubernetes 1.34', needsCluster('1.34'), async (t) => {
+  const cluster = await startCluster({ version: '1.34' });
+  t.teardown(cluster.stop);
+  await createAll(cluster, [
+    ...runtimeClasses,
+    namespaceAt('restricted', undefined, 'shop'),
+    namespaceAt(undefined, undefined, 'team'),
+  ]);
+  await createAll(cluster, [quota({ 'requests.cpu': 4, 'limits.memory': '8Gi' }, {}, 'team')]);
+
+  await t.test('Pod Security verdicts are predicted', (t) => comparePodSecurity(t, cluster, 700));
+  await t.test('the verdicts of quotas and LimitRanges are predicted', (t) => compareResources(t, cluster));
+
+  const unconfined = [
+    workload({}, { namespace: 'shop' }),
+    workload(
+      { volumes: [{ name: 'logs', hostPath: { path: '/var/log' } }] },
+      { kind: 'Job', name: 'report', namespace: 'shop' },
+    ),
+  ];
+  const unprepared = workload({ serviceAccountName: 'web' }, { namespace: 'team' });
+  await t.test('the cluster alone stores workloads that get no pods', async (t) => {
+    await Promise.all([
+      ...unconfined.map((object) => getsNoPods(t, cluster, object, /violates PodSecurity/)),
+      getsNoPods(t, cluster, unprepared, /serviceaccount "web" not found/),
+    ]);
+  });
+  const legacy = (replicas: number) =>
+    workload({}, { name: 'legacy', namespace: 'shop', spec: { replicas } });
+  await cluster.apply(legacy(3));
+  await installToerail(cluster);
+
+  await t.test('pod-security', async (t) => {
+    for (const object of unconfined) {
+      const output = await refusalOf(cluster, object);
+      t.match(
+        output,
+        /\[toerail\/pod-security\] .* Pod Security "restricted:latest" forbids in namespace shop/,
+      );
+      await getsPodsOnceFixed(t, cluster, object, output);
+    }
+    t.notMatch((await cluster.apply(legacy(2))).output, '[toerail', 'scaling down goes unremarked');
+    t.match(
+      (await cluster.apply(legacy(4))).output,
+      'the object already had this fault',
+      'scaling up only warns',
+    );
+  });
+
+  await t.test('pod-prerequisites', async (t) => {
+    const output = await remarksOn(cluster, unprepared, 'ResourceQuota "team" demands');
+    t.match(output, 'Warning: [toerail/pod-prerequisites] spec.template.spec.serviceAccountName');
+    await getsPodsOnceFixed(t, cluster, unprepared, output);
+
+    const classless = workload({ priorityClassName: 'vital', runtimeClassName: 'wasm' });
+    t.match(
+      await remarksOn(cluster, classless, 'PriorityClass "vital" does not exist'),
+      'RuntimeClass "wasm" does not exist',
+    );
+    t.equal((await tryPod(cluster, classless)).status, 403);
+  });
+
+  await t.test('pdb-blocks-drain', async (t) => {
+    const web = workload({}, { spec: { replicas: 3 } });
+    await cluster.apply(web);
+    await eventually('three pods', async () => (await podsOf(cluster, web)).length === 3);
+    const pods = await podsOf(cluster, web);
+    for (const pod of pods) await reportStatus(cluster, pod, 'Running');
+
+    /** The status of an eviction, once the disruption controller has seen the budget and its pods. */
+    async function eviction() {
+      await eventually('the budget to be up to date', async () => {
+        const { body } = await cluster.request(
+          'GET',
+          '/apis/policy/v1/namespaces/default/poddisruptionbudgets/web',
+        );
+        return (
+          body.status.observedGeneration === body.metadata.generation && body.status.currentHealthy === 3
+        );
+      });
+      const { name } = pods[0].metadata;
+      const request = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name } };
+      return (
+        await cluster.request('POST', `/api/v1/namespaces/default/pods/${name}/eviction?dryRun=All`, request)
+      ).status;
+    }
+
+    for (const spec of [{}, { minAvailable: '75%' }]) {
+      const { output } = await cluster.apply(budget(spec));
+      t.match(output, 'Warning: [toerail/pdb-blocks-drain]', JSON.stringify(spec));
+      t.equal(await eviction(), 429, 'the cluster refuses an eviction');
+      await applyFixed(cluster, budget(spec), output);
+      t.equal(await eviction(), 201, 'and with the printed fix allows it');
+    }
+
+    await cluster.apply(budget({ minAvailable: 1 }, { name: 'late' }));
+    const late = workload({}, { name: 'late' });
+    await applyFixed(
+      cluster,
+      late,
+      await remarksOn(cluster, late, 'PodDisruptionBudget "late" has minAvailable: 1'),
+    );
+  });
+
+  await t.test('hpa-needs-requests', async (t) => {
+    const api = workload({}, { name: 'api' });
+    await cluster.apply(api);
+    const scaling = autoscaler({}, { name: 'api', version: 'v1' });
+    t.match((await cluster.apply(scaling)).output, 'container "app" of Deployment "api" has no cpu request');
+
+    const relabelled = workload({}, { name: 'api', metadata: { labels: { version: '2' } } });
+    await applyFixed(
+      cluster,
+      relabelled,
+      await remarksOn(cluster, relabelled, 'HorizontalPodAutoscaler "api" cannot'),
+    );
+    const { output } = await cluster.apply(autoscaler({ maxReplicas: 6 }, { name: 'api', version: 'v1' }));
+    t.notMatch(output, '[toerail', 'the printed fix mends it');
+  });
+});

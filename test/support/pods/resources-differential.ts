@@ -1,0 +1,69 @@
+import type { Test } from 'tap';
+import type { Cluster } from '../cluster/index.ts';
+import { eventually } from '../eventually.ts';
+import { compare, createAll, SEED, tryPod } from './differential.ts';
+import { sample, sizedPods } from './generate.ts';
+import { limitRange, manifest, namespaceAt, quota, serviceAccount, workload } from './manifests.ts';
+
+const PLENTY = { cpu: 100, memory: '100Gi' };
+const URGENT = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'In', values: ['urgent'] }] };
+
+const CONSTRAINTS: ((namespace: string) => object[])[] = [
+  (namespace) => [quota({ cpu: PLENTY.cpu }, {}, namespace)],
+  (namespace) => [quota({ 'limits.memory': PLENTY.memory }, { scopes: ['NotBestEffort'] }, namespace)],
+  (namespace) => [quota(PLENTY, { scopeSelector: URGENT }, namespace)],
+  (namespace) => [quota(PLENTY, { scopes: ['Terminating'] }, namespace)],
+  (namespace) => [quota(PLENTY, {}, namespace), limitRange({ min: { cpu: '100m' } }, namespace)],
+  (namespace) => [
+    quota({ 'limits.cpu': PLENTY.cpu }, {}, namespace),
+    limitRange({ max: { cpu: 2 } }, namespace),
+  ],
+  (namespace) => [
+    quota({ 'limits.cpu': PLENTY.cpu }, {}, namespace),
+    limitRange({ defaultRequest: { cpu: '100m' } }, namespace),
+  ],
+  (namespace) => [
+    quota(PLENTY, {}, namespace),
+    limitRange({ default: { cpu: '300m', memory: '256Mi' } }, namespace),
+  ],
+];
+
+export async function compareResources(t: Test, cluster: Cluster) {
+  const urgent = manifest('scheduling.k8s.io/v1', 'PriorityClass', 'urgent', { value: 1 });
+  const tenants = CONSTRAINTS.map((constrain, index) => {
+    const name = `sized-${index}`;
+    return { name, objects: [serviceAccount('app', name), ...constrain(name)] };
+  });
+  await createAll(cluster, [urgent, ...tenants.map(({ name }) => namespaceAt(undefined, undefined, name))]);
+  await createAll(
+    cluster,
+    tenants.flatMap(({ objects }) => objects),
+  );
+
+  // The API server's caches fill in order, and a quota binds once its controller has given it a status.
+  await eventually('the quotas to have a status', async () =>
+    (await cluster.request('GET', '/api/v1/resourcequotas')).body.items.every(
+      ({ status }: any) => status?.hard,
+    ),
+  );
+  await createAll(cluster, [namespaceAt(undefined, undefined, 'last')]);
+  await createAll(cluster, [limitRange({ max: { memory: '1Gi' } }, 'last'), quota({ cpu: 1 }, {}, 'last')]);
+  const last = workload({ priorityClassName: 'urgent' }, { namespace: 'last' });
+  await eventually('the last quota to bind', async () =>
+    /must specify cpu/.test((await tryPod(cluster, last)).body.message),
+  );
+
+  const deployments = sample(sizedPods, 500, SEED).map((spec, index) =>
+    workload({ ...spec, serviceAccountName: 'app' }, { namespace: tenants[index % tenants.length].name }),
+  );
+  await compare(t, {
+    cluster,
+    deployments,
+    sceneFor: ({ metadata }) => ({
+      rule: 'pod-prerequisites',
+      policy: { rules: { 'pod-prerequisites': 'deny' } },
+      cluster: [urgent, tenants.find(({ name }) => name === metadata.namespace)!.objects],
+    }),
+    refusal: /must specify|usage per Container|must be less than or equal to \w+ limit/,
+  });
+}
