@@ -4,7 +4,7 @@ TOOL := $(BIN)/tsx scripts/tools.ts
 SOURCES := '{src,test,scripts,bench}/**/*.ts'
 TESTS ?= 'test/**/*.test.ts'
 
-.PHONY: build tools generate lint lint-chart format typecheck test test-node24 chaos bench
+.PHONY: build demo kind-demo kind-test tools generate lint lint-chart format typecheck test test-node24 chaos bench
 
 build: $(INSTALLED)
 	$(BIN)/tsx scripts/build.ts
@@ -14,7 +14,16 @@ $(INSTALLED): package-lock.json .taprc
 	$(BIN)/tap build
 	touch $@
 
-# Installs real programs from conda-forge into .tools/. Default: all that the tests drive.
+demo: build
+	@node --import tsx scripts/demo.ts
+
+kind-demo: $(INSTALLED)
+	@node --import tsx scripts/kind.ts 1.24
+
+kind-test: $(INSTALLED)
+	@node --import tsx scripts/kind.ts 1.24 1.34
+
+# Installs real programs into .tools/. Default: all that the tests drive.
 tools: $(INSTALLED)
 	$(TOOL) install $(TOOLS)
 
@@ -27,8 +36,7 @@ lint: $(INSTALLED)
 
 lint-chart: $(INSTALLED)
 	$(TOOL) install helm-3 helm-4
-	.tools/helm-3/bin/helm lint --strict deploy/helm/toerail
-	.tools/helm-4/bin/helm lint --strict deploy/helm/toerail
+	for major in 3 4; do PATH=".tools/helm-$$major/bin:$$PATH" helm lint --strict deploy/helm/toerail || exit 1; done
 
 format: $(INSTALLED)
 	$(BIN)/prettier --log-level warn --write $(SOURCES)

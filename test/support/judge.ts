@@ -70,7 +70,7 @@ export async function judge(manifests: Manifests, scene: Scene = {}) {
   };
   const setting = door === 'admission' ? alone : withBatch(alone, subjects);
   const outcomes = await Promise.all(subjects.map((subject) => review(subject, setting)));
-  const wanted = ({ rule }) => scene.rule === undefined || rule === scene.rule;
+  const wanted = ({ rule }: { rule: string }) => scene.rule === undefined || rule === scene.rule;
   return {
     findings: outcomes.flatMap(({ findings }) => findings).filter(wanted),
     undecided: outcomes.flatMap(({ undecided }) => undecided).filter(wanted),

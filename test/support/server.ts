@@ -17,7 +17,7 @@ export async function newCertificate(hostName = 'localhost') {
 }
 
 /** An AdmissionReview for an object. `more` overrides fields of its request. */
-export function reviewOf(object, more = {}) {
+export function reviewOf(object: any, more = {}) {
   const kind = {
     group: groupOf(object.apiVersion),
     version: versionOf(object.apiVersion),

@@ -1,15 +1,23 @@
 // Where the real programs that tests drive are found, and how the missing ones are installed.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { ROOT, skipUnless } from '../shared.ts';
+
+interface Source {
+  packages: string[];
+  programs: string[];
+  /** Where the programs are. Default: bin. */
+  folder?: string;
+  debian?: boolean;
+}
 
 const kubernetes = (version: string) => ({
   packages: ['etcd', `kubernetes-server=${version}`, `kubernetes-client=${version}`],
   programs: ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl'],
 });
 
-/** Each is a conda-forge environment in `.tools/NAME`. */
+/** Each is installed in `.tools/NAME`, from conda-forge unless it says otherwise. */
 const TOOLS = {
   'kubernetes-1.21': kubernetes('1.21'),
   'kubernetes-1.24': kubernetes('1.24'),
@@ -18,9 +26,11 @@ const TOOLS = {
   'helm-3': { packages: ['kubernetes-helm=3.19'], programs: ['helm'] },
   'helm-4': { packages: ['kubernetes-helm=4.2'], programs: ['helm'] },
   kustomize: { packages: ['kustomize=5'], programs: ['kustomize'] },
-  prometheus: { packages: ['prometheus'], programs: ['promtool'] },
+  // conda-forge's Prometheus has no promtool. Debian has moved it from the second package to the first.
+  promtool: { packages: ['promtool', 'prometheus'], programs: ['promtool'], folder: 'usr/bin', debian: true },
   actionlint: { packages: ['actionlint'], programs: ['actionlint'] },
   buildah: { packages: ['buildah'], programs: ['buildah'] },
+  netavark: { packages: ['netavark'], programs: ['netavark'], folder: 'lib/podman' },
   conftest: { packages: ['conftest'], programs: ['conftest'] },
   'node-24': { packages: ['nodejs=24'], programs: ['node'] },
 };
@@ -31,6 +41,9 @@ export type KubernetesVersion = '1.21' | '1.24' | '1.29' | '1.34';
 export const isTool = (name: string): name is Tool => Object.hasOwn(TOOLS, name);
 
 const prefixOf = (tool: Tool) => join(ROOT, '.tools', tool);
+
+const sourceOf = (tool: Tool): Source => TOOLS[tool];
+const programsOf = (tool: Tool) => join(prefixOf(tool), sourceOf(tool).folder ?? 'bin');
 
 export function onPath(program: string) {
   return (process.env.PATH ?? '')
@@ -52,10 +65,16 @@ function assetsFor(tool: Tool) {
   return assetsTool === tool ? [folder] : [];
 }
 
+/** KUBEBUILDER_ASSETS has no Helm, so the user's own stands in for the one of its major version. */
+function ownHelm(tool: Tool) {
+  const helm = tool.startsWith('helm-') ? onPath('helm') : undefined;
+  const version = helm && spawnSync(helm, ['version', '--short'], { encoding: 'utf8' }).stdout;
+  return version?.startsWith(`v${tool.slice('helm-'.length)}.`) ? helm : undefined;
+}
+
 export function findTool(tool: Tool, program = TOOLS[tool].programs[0]!) {
-  return [...assetsFor(tool), join(prefixOf(tool), 'bin')]
-    .map((folder) => join(folder, program))
-    .find((path) => existsSync(path));
+  const paths = [...assetsFor(tool), programsOf(tool)].map((folder) => join(folder, program));
+  return paths.find((path) => existsSync(path)) ?? (sourceOf(tool).debian ? onPath(program) : ownHelm(tool));
 }
 
 export function toolPath(tool: Tool, program?: string) {
@@ -81,13 +100,29 @@ export const TEST_TOOLS: readonly Tool[] = [
   'helm-3',
   'helm-4',
   'kustomize',
-  'prometheus',
+  'promtool',
   'actionlint',
+  'buildah',
+  'netavark',
 ];
+
+/** Unpacks the first package that has the programs. Installing it would need root, and start a service. */
+function unpackFromDebian(tool: Tool) {
+  if (!onPath('apt-get')) return 'it is not on the PATH, and neither is apt-get';
+  const cwd = prefixOf(tool);
+  mkdirSync(cwd, { recursive: true });
+  console.error(`Unpacking ${tool} from the system's packages into .tools/`);
+  for (const name of TOOLS[tool].packages) {
+    spawnSync('sh', ['-c', 'apt-get download "$0" && dpkg --extract "$0"_*.deb .; rm -f ./*.deb', name], { cwd });
+    if (hasTool(tool)) return undefined;
+  }
+  return 'apt-get could not download it; "apt-get update" may help';
+}
 
 /** Returns why the tool is still missing, or nothing if it is there. */
 export function installTool(tool: Tool) {
   if (hasTool(tool)) return undefined;
+  if (sourceOf(tool).debian) return unpackFromDebian(tool);
   const installer = ['micromamba', 'mamba', 'conda'].map(onPath).find(Boolean);
   if (!installer) return 'none of micromamba, mamba and conda is on the PATH';
 

@@ -1,0 +1,11 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: platform
+  namespace: toerail
+  labels: { toerail/policy: "true" }
+data:
+  policy.yaml: |
+    version: 1
+    rules:
+      route-weights: deny
