@@ -12,7 +12,8 @@ const VERSION = '1.24';
 /** Gives the reason if there can be none. */
 async function controlPlane(): Promise<Cluster | string> {
   if (process.argv.includes('--no-control-plane')) return 'none was wanted';
-  if (process.platform !== 'linux') return "it needs Linux, where a process can listen on a Service's address";
+  if (process.platform !== 'linux')
+    return "it needs Linux, where a process can listen on a Service's address";
   const problem = installTool(`kubernetes-${VERSION}`) ?? installTool('helm-3');
   if (problem) return problem;
   console.log(`Starting etcd, kube-apiserver and kube-controller-manager ${VERSION} on loopback.`);
@@ -32,8 +33,12 @@ async function onCluster(cluster: Cluster): Promise<boolean> {
 
 async function onServerAlone(reason: string): Promise<boolean> {
   console.log(`There is NO CONTROL PLANE in this demo: ${reason}.`);
-  console.log("Toerail's real server runs on loopback and judges the same examples, as if on Kubernetes 1.24.");
-  console.log('kubectl does not run: the answers are worded as it would print them, and each step starts a server.');
+  console.log(
+    "Toerail's real server runs on loopback and judges the same examples, as if on Kubernetes 1.24.",
+  );
+  console.log(
+    'kubectl does not run: the answers are worded as it would print them, and each step starts a server.',
+  );
   const { serverStage } = await import('../test/scenarios/server-stage.ts');
   return narrate(serverStage());
 }

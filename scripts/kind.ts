@@ -26,9 +26,11 @@ const helm = onPath('helm') ?? findTool('helm-3') ?? '';
 async function checkPrograms(): Promise<void> {
   const found = { docker: onPath('docker'), kind: onPath('kind'), kubectl, helm };
   const missing = Object.entries(found).flatMap(([name, path]) => (path ? [] : [name]));
-  if (missing.length > 0) throw new Error(`Not on the PATH: ${missing.join(', ')}. "make demo" needs none of them.`);
+  if (missing.length > 0)
+    throw new Error(`Not on the PATH: ${missing.join(', ')}. "make demo" needs none of them.`);
   const { status, stderr } = await run('docker', ['info']);
-  if (status !== 0) throw new Error(`Docker's engine does not answer. "make demo" needs none.\n${stderr.trim()}`);
+  if (status !== 0)
+    throw new Error(`Docker's engine does not answer. "make demo" needs none.\n${stderr.trim()}`);
 }
 
 async function install(clients: Clients, version: string): Promise<void> {
@@ -37,7 +39,12 @@ async function install(clients: Clients, version: string): Promise<void> {
   const release = `https://github.com/cert-manager/cert-manager/releases/download/${CERT_MANAGER[version]}`;
   await must(clients.kubectl(['apply', '-f', `${release}/cert-manager.yaml`]));
   // Its Deployments are available some time before its webhook answers.
-  const issuer = { apiVersion: 'cert-manager.io/v1', kind: 'Issuer', metadata: { name: 'probe' }, spec: { selfSigned: {} } };
+  const issuer = {
+    apiVersion: 'cert-manager.io/v1',
+    kind: 'Issuer',
+    metadata: { name: 'probe' },
+    spec: { selfSigned: {} },
+  };
   await eventually('cert-manager', () => clients.apply(issuer, '--dry-run=server'), 600_000);
 
   console.log('Installing the chart.');
@@ -53,7 +60,10 @@ async function playOn(version: string): Promise<boolean> {
   const kubeconfig = join(home, 'kubeconfig');
   const own = [name, `--kubeconfig=${kubeconfig}`];
   const remove = (): void => {
-    spawnSync('kind', ['delete', 'cluster', ...own], { stdio: 'inherit', env: { ...process.env, KUBECONFIG: kubeconfig } });
+    spawnSync('kind', ['delete', 'cluster', ...own], {
+      stdio: 'inherit',
+      env: { ...process.env, KUBECONFIG: kubeconfig },
+    });
     rmSync(home, { recursive: true, force: true });
   };
   process.once('exit', remove);

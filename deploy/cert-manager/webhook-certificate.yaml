@@ -1,5 +1,6 @@
 # Written by "make generate" from the chart. Do not edit.
 # No image is published: build one, and put its name in place of localhost/toerail.
+---
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:

@@ -32,7 +32,8 @@ function render(tlsMode: string): string[] {
     .filter(Boolean);
 }
 
-const file = (documents: string[]): string => HEADER + documents.join('---\n');
+// Each document starts with a separator, so that the files can be concatenated.
+const file = (documents: string[]): string => [HEADER, ...documents].join('---\n');
 
 export function manifestFiles(): Record<string, string> {
   const withCertManager = render('certManager');

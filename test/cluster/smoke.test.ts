@@ -16,7 +16,11 @@ const RELEASES = [
   { version: '1.34', helm: 4, psp: false, steps: 9 },
 ] as const;
 
-const QUEUE = { apiVersion: 'example.com/v1alpha1', kind: 'Queue', metadata: { name: 'mail', namespace: 'shop' } };
+const QUEUE = {
+  apiVersion: 'example.com/v1alpha1',
+  kind: 'Queue',
+  metadata: { name: 'mail', namespace: 'shop' },
+};
 
 const KINDS =
   'all,secrets,configmaps,serviceaccounts,pdb,roles,rolebindings,clusterroles,clusterrolebindings,validatingwebhookconfigurations,mutatingwebhookconfigurations';
@@ -49,9 +53,16 @@ for (const { version, helm, psp, steps } of RELEASES) {
     }
     t.equal(played, steps);
     t.equal(await toerail.metric('toerail_undecided_total'), 0, "the chart's RBAC left no rule undecided");
-    t.match(await helmTest(cluster, toerail, helm), { status: 0, logs: '[toerail/policy]' }, 'helm test passes');
+    t.match(
+      await helmTest(cluster, toerail, helm),
+      { status: 0, logs: '[toerail/policy]' },
+      'helm test passes',
+    );
 
-    const kept = async () => [(await stored('secrets/toerail-tls')).data, (await stored('configmaps/toerail-last-good')).data];
+    const kept = async () => [
+      (await stored('secrets/toerail-tls')).data,
+      (await stored('configmaps/toerail-last-good')).data,
+    ];
     const before = await eventually('the last good policy to be saved', async () => {
       const data = await kept();
       return data[1]?.platform && data;

@@ -13,7 +13,11 @@ async function kindDemo(t, programs: Record<string, string>) {
   const log = join(folder, 'calls');
   writeFileSync(log, '');
   for (const [name, script] of Object.entries(programs))
-    writeFileSync(join(folder, name), `#!/bin/sh\necho "${name} $* KUBECONFIG=$KUBECONFIG" >> ${log}\n${script}\n`, { mode: 0o755 });
+    writeFileSync(
+      join(folder, name),
+      `#!/bin/sh\necho "${name} $* KUBECONFIG=$KUBECONFIG" >> ${log}\n${script}\n`,
+      { mode: 0o755 },
+    );
   const env = { PATH: folder, KUBECONFIG: '/the/users/own' };
   const result = await run(process.execPath, ['--import=tsx', 'scripts/kind.ts', '1.24'], { cwd: ROOT, env });
   return { ...result, calls: readFileSync(log, 'utf8').split('\n').filter(Boolean) };
@@ -22,23 +26,33 @@ async function kindDemo(t, programs: Record<string, string>) {
 const ALL = { docker: '', kind: '', kubectl: '', helm: '' };
 
 t.test('it says at once what is missing', async (t) => {
-  t.match(await kindDemo(t, { kubectl: '', helm: '' }), { status: 2, stderr: 'Not on the PATH: docker, kind.' });
+  t.match(await kindDemo(t, { kubectl: '', helm: '' }), {
+    status: 2,
+    stderr: 'Not on the PATH: docker, kind.',
+  });
   const { stderr, calls } = await kindDemo(t, { ...ALL, docker: 'echo no socket >&2; exit 1' });
   t.match(stderr, /Docker's engine does not answer.*\nno socket/);
   t.equal(calls.length, 1);
 });
 
-for (const [what, kubectl, status] of [['a failure', 'exit 1', 2], ['Ctrl-C', 'kill -INT $PPID', 130]] as const) {
+for (const [what, kubectl, status] of [
+  ['a failure', 'exit 1', 2],
+  ['Ctrl-C', 'kill -INT $PPID', 130],
+] as const) {
   t.test(`after ${what} it deletes its own cluster, and never used the user's kubeconfig`, async (t) => {
     const result = await kindDemo(t, { ...ALL, kubectl });
     t.equal(result.status, status);
-    const own = /--name=toerail-\w+ --kubeconfig=\S+/.exec(result.calls.find((call) => call.startsWith('kind create'))!)![0];
+    const own = /--name=toerail-\w+ --kubeconfig=\S+/.exec(
+      result.calls.find((call) => call.startsWith('kind create'))!,
+    )![0];
     t.match(result.calls.join(), `kind delete cluster ${own} `);
     t.notMatch(result.calls.join(), '/the/users/own');
   });
 }
 
 t.test('actionlint accepts the workflows', needsTools('actionlint'), async (t) => {
-  const { status, output } = await run(toolPath('actionlint'), ['.github/workflows/test.yaml'], { cwd: ROOT });
+  const { status, output } = await run(toolPath('actionlint'), ['.github/workflows/test.yaml'], {
+    cwd: ROOT,
+  });
   t.same({ status, output }, { status: 0, output: '' });
 });

@@ -13,8 +13,11 @@ export async function narrate(stage: Stage): Promise<boolean> {
   let problems = 0;
   for await (const { title, step, output, annotations = {}, problem } of play(stage)) {
     if (title !== heading) console.log(styled('bold', `\n== ${(heading = title)}`));
-    console.log(`\n${styled('dim', `# ${step.story}`)}\n$ kubectl apply -f ${step.file}\n${output.trimEnd()}`);
-    for (const [key, value] of Object.entries(annotations)) console.log(styled('dim', `# stored with ${key}: "${value}"`));
+    console.log(
+      `\n${styled('dim', `# ${step.story}`)}\n$ kubectl apply -f ${step.file}\n${output.trimEnd()}`,
+    );
+    for (const [key, value] of Object.entries(annotations))
+      console.log(styled('dim', `# stored with ${key}: "${value}"`));
     if (!problem) continue;
     problems++;
     console.log(styled('red', `NOT AS PROMISED: ${problem}`));

@@ -42,7 +42,9 @@ async function playStep(stage: Stage, step: Step): Promise<Omit<Played, 'title'>
 /** Plays every step that the stage's release of Kubernetes can show. */
 export async function* play(stage: Stage): AsyncGenerator<Played> {
   const { minor } = stage;
-  await stage.setUp(['shop', 'crds', ...(minor <= LAST_WITH_PSP ? ['psp'] : [])].map((name) => `setup/${name}.yaml`));
+  await stage.setUp(
+    ['shop', 'crds', ...(minor <= LAST_WITH_PSP ? ['psp'] : [])].map((name) => `setup/${name}.yaml`),
+  );
   for (const { title, steps } of SCENARIOS) {
     for (const step of steps) {
       const [first, last] = step.releases ?? [minor, minor];

@@ -88,7 +88,12 @@ export const SCENARIOS: Scenario[] = [
         releases: [0, LAST_WITH_PSP],
       },
       { story: 'Make the grant.', file: 'web-grant.yaml', outcome: 'admitted', releases: [0, LAST_WITH_PSP] },
-      { story: 'The same Deployment goes in.', file: 'web.yaml', outcome: 'admitted', releases: [0, LAST_WITH_PSP] },
+      {
+        story: 'The same Deployment goes in.',
+        file: 'web.yaml',
+        outcome: 'admitted',
+        releases: [0, LAST_WITH_PSP],
+      },
     ],
   },
   {

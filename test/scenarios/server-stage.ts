@@ -24,7 +24,9 @@ async function admit(submitted: any, stored: any[]) {
   });
   try {
     const { patch, warnings = [] } = await server.review(reviewOf(submitted), '/mutate');
-    const object = patch ? jsonpatch.apply_patch(submitted, JSON.parse(Buffer.from(patch, 'base64').toString())) : submitted;
+    const object = patch
+      ? jsonpatch.apply_patch(submitted, JSON.parse(Buffer.from(patch, 'base64').toString()))
+      : submitted;
     const verdict = await server.review(reviewOf(object));
     return { object, refusal: verdict.status?.message, warnings: [...warnings, ...(verdict.warnings ?? [])] };
   } finally {
@@ -44,7 +46,9 @@ export function serverStage(): Stage {
       const { object, refusal, warnings } = await admit(objectsIn(file)[0], [...stored.values()].flat());
       if (!refusal) stored.set(file, [object]);
       const { kind, metadata } = object;
-      const result = refusal ? `The ${kind} "${metadata.name}" is invalid: ${refusal}` : `${kind.toLowerCase()}/${metadata.name} created`;
+      const result = refusal
+        ? `The ${kind} "${metadata.name}" is invalid: ${refusal}`
+        : `${kind.toLowerCase()}/${metadata.name} created`;
       const lines = [...new Set(warnings)].map((warning) => `Warning: ${warning}`);
       return { status: refusal ? 1 : 0, output: `${[...lines, result].join('\n')}\n` };
     },

@@ -29,10 +29,16 @@ export function clusterStage(clients: Clients, version: string): Stage {
       await must(kubectl('apply', ...files.flatMap((file) => ['-f', file])));
     },
     async apply(file, options) {
-      const { status, stdout, stderr } = await kubectl('apply', '-f', file, ...(options?.dryRun ? ['--dry-run=server'] : []));
+      const { status, stdout, stderr } = await kubectl(
+        'apply',
+        '-f',
+        file,
+        ...(options?.dryRun ? ['--dry-run=server'] : []),
+      );
       // In the order in which a terminal shows them.
       return { status, output: stderr + stdout };
     },
-    annotationsOf: async (file) => JSON.parse((await must(kubectl('get', '-f', file, '-o', 'json'))).stdout).metadata.annotations,
+    annotationsOf: async (file) =>
+      JSON.parse((await must(kubectl('get', '-f', file, '-o', 'json'))).stdout).metadata.annotations,
   };
 }

@@ -15,7 +15,10 @@ export const EVERYTHING = {
 };
 
 /** `helm template`, with values as an object or as YAML. */
-export function tryRender(values: object | string = {}, { version = '1.34.0', helm = 3, release = 'toerail' } = {}) {
+export function tryRender(
+  values: object | string = {},
+  { version = '1.34.0', helm = 3, release = 'toerail' } = {},
+) {
   const args = ['template', release, CHART, '--namespace=toerail', `--kube-version=${version}`, '--values=-'];
   const input = typeof values === 'string' ? values : JSON.stringify(values);
   return run(toolPath(helm === 3 ? 'helm-3' : 'helm-4'), args, { input });

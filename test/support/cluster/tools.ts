@@ -113,7 +113,9 @@ function unpackFromDebian(tool: Tool) {
   mkdirSync(cwd, { recursive: true });
   console.error(`Unpacking ${tool} from the system's packages into .tools/`);
   for (const name of TOOLS[tool].packages) {
-    spawnSync('sh', ['-c', 'apt-get download "$0" && dpkg --extract "$0"_*.deb .; rm -f ./*.deb', name], { cwd });
+    spawnSync('sh', ['-c', 'apt-get download "$0" && dpkg --extract "$0"_*.deb .; rm -f ./*.deb', name], {
+      cwd,
+    });
     if (hasTool(tool)) return undefined;
   }
   return 'apt-get could not download it; "apt-get update" may help';
