@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import t, { type Test } from 'tap';
 import { type Cluster, installToerail, must, needsCluster, startCluster } from '../support/cluster/index.ts';
+import { toerail as command } from '../support/cli.ts';
 import { eventually } from '../support/eventually.ts';
 import { objectsOf } from '../support/judge.ts';
 import { DECISIONS, INSTALLED, NEW, POD_LABELS, realInjectors } from '../support/mesh/istio-table.ts';
@@ -9,6 +10,8 @@ import {
   ENFORCE,
   ISTIO_CNI,
   ISTIO_ON,
+  ISTIO_POD,
+  istioInjector,
   istioSettings,
   labelled,
   LINKERD,
@@ -221,6 +224,17 @@ t.test('meshes on Kubernetes 1.34', { ...needsCluster('1.34'), ...needsShared() 
     });
     const unmeshed = await eventually('a Pod', async () => (await pods('lenient'))[0]);
     t.equal(unmeshed.spec.containers.length, 1, 'by default it is created, without its proxy');
+    const scan = await command([
+      'scan',
+      '--kubeconfig',
+      cluster.kubeconfig,
+      '--namespace',
+      'lenient',
+      '--output',
+      'json',
+    ]);
+    const found = JSON.parse(scan.stdout).findings.map(({ rule, object }: any) => [rule, object.name]);
+    t.same(found, [['sidecar-injection', unmeshed.metadata.name]], 'and a scan finds it');
 
     await toerail.setPolicy(preset());
     await create(workload({}, { namespace: 'strict' }));
@@ -255,6 +269,30 @@ t.test('meshes on Kubernetes 1.34', { ...needsCluster('1.34'), ...needsShared() 
       });
       t.same(await Promise.all(seen), row, JSON.stringify(labels));
     }
+  });
+
+  await t.test('a revision whose settings Toerail may not read', async (t) => {
+    await create(
+      istioSettings({}, {}, 'unlisted'),
+      injector.standingInFor(istioInjector('unlisted'), { failurePolicy: 'Ignore' }),
+    );
+    await createNamespace('unlisted', { [REVISION]: 'unlisted' });
+    await createNamespace('unlisted-guarded', { [REVISION]: 'unlisted', [ENFORCE]: 'baseline' });
+    injector.state.isUp = false;
+    await answers(t, 'a Pod with no proxy warns', webPod('unlisted'), /^201 .*lacks it.*could not be read/);
+    const optedIn = webPod('unlisted', { [ISTIO_POD]: 'true' });
+    await answers(t, 'unless no policy could leave it out', optedIn, /^422 .*lacks it/);
+    await answers(
+      t,
+      'CNI may be on, so a workload is admitted',
+      workload({}, { namespace: 'unlisted-guarded' }),
+      ADMITTED,
+    );
+    const advice = /unlisted\S+ in the chart's rbac.istioRevisions/;
+    await eventually('the log to name the revision', async () => {
+      await attempt(workload({}, { namespace: 'unlisted-guarded' }));
+      return advice.test(toerail.logs());
+    });
   });
 
   await t.test('sidecar-privileges', async (t) => {

@@ -27,7 +27,7 @@ export class IncomingPod {
   readonly spec: V1PodSpec;
   readonly prefix: string;
   readonly namespaceName: string;
-  #namespace?: Metadata;
+  #namespace?: Metadata | Unknown;
 
   constructor(
     readonly context: Context,
@@ -42,16 +42,23 @@ export class IncomingPod {
     this.#namespace = namespace;
   }
 
-  /** Reads a fact. A namespace that does not exist yet has no name. */
-  get namespace(): Metadata {
-    return (this.#namespace ??= this.context.facts.get(namespaces, this.namespaceName)?.metadata ?? {
+  /** Reads a fact, once. A namespace that does not exist yet has no name. */
+  get namespaceOrUnknown(): Metadata | Unknown {
+    const { facts } = this.context;
+    return (this.#namespace ??= facts.attempt(() => facts.get(namespaces, this.namespaceName)?.metadata) ?? {
       labels: { 'kubernetes.io/metadata.name': this.namespaceName },
     });
   }
 
-  /** For a pod with no sign of a mesh: its namespace could still ask for one. */
+  get namespace(): Metadata {
+    const namespace = this.namespaceOrUnknown;
+    if (namespace instanceof Unknown) throw namespace;
+    return namespace;
+  }
+
+  /** All there is to say of a pod with no sign of a mesh: an unknown namespace could still ask for one. */
   unknownNamespace(): Unknown[] {
-    const namespace = this.#namespace ?? this.context.facts.attempt(() => this.namespace);
+    const namespace = this.namespaceOrUnknown;
     return namespace instanceof Unknown ? [namespace] : [];
   }
 

@@ -38,7 +38,7 @@ export const INJECTION_NEEDS: readonly Need[] = [
 /** The meshes of which there is any sign. Every Pod and workload comes through here, and most go no further. */
 export function meshesAround(pod: IncomingPod): Mesh[] {
   const { facts, object } = pod.context;
-  const namespace = facts.attempt(() => pod.namespace);
+  const namespace = pod.namespaceOrUnknown;
   const isSwitchedOn = (mesh: Mesh): boolean =>
     !(namespace instanceof Unknown) &&
     (hasSwitch(mesh, namespace) ||

@@ -1,3 +1,4 @@
+import { Unknown } from '../../../facts/source.ts';
 import { someOf } from '../../../text/phrases.ts';
 import type { IncomingPod } from '../incoming-pod.ts';
 import {
@@ -131,7 +132,7 @@ function injection(pod: IncomingPod): Injection | undefined {
     return undefined;
   const injector = injectorCalledFor(istio, pod);
   if (!injector || (pod.isPastInjection && !pod.container(PROXY) && isAmbient(pod))) return undefined;
-  const settings = settingsOf(injector, pod);
+  const settings = isSuspect(injector, pod) ? settingsIfReadable(injector, pod) : settingsOf(injector, pod);
   const additions = policyAdmits(settings, pod) ? additionsTo(pod, settings) : undefined;
   const isOldOptOut = podSwitch && !/^(y|yes|true|on)$/i.test(podSwitch);
   const mayBeSkipped = isOldOptOut
@@ -140,10 +141,25 @@ function injection(pod: IncomingPod): Injection | undefined {
   return additions && { mesh: istio, ...additions, mayBeSkipped };
 }
 
-/** An injector that fails closed has seen every Pod that it selects, so it chose to leave this one alone. */
-function unseenPolicy({ webhook }: Injector, { config }: Settings, pod: IncomingPod): string | undefined {
-  if (config || !pod.isPastInjection || webhook.failurePolicy === 'Ignore') return undefined;
-  return "the injector's policy, which was not found, leaves it out";
+/** A Pod with no proxy, whose injector fails open and so may never have seen it. */
+function isSuspect({ webhook }: Injector, pod: IncomingPod): boolean {
+  return pod.isPastInjection && webhook.failurePolicy === 'Ignore' && !pod.container(PROXY);
+}
+
+/** A missing grant for a revision's settings must not hide an injector that is down. */
+function settingsIfReadable(injector: Injector, pod: IncomingPod): Settings {
+  const settings = pod.context.facts.attempt(() => settingsOf(injector, pod));
+  return settings instanceof Unknown ? { isUnreadable: true } : settings;
+}
+
+function unseenPolicy(
+  injector: Injector,
+  { config, isUnreadable }: Settings,
+  pod: IncomingPod,
+): string | undefined {
+  if (config || !pod.isPastInjection || podSwitchOf(pod) === 'true') return undefined;
+  if (isUnreadable) return "the injector's policy, which could not be read, leaves it out";
+  return isSuspect(injector, pod) ? undefined : "the injector's policy, which was not found, leaves it out";
 }
 
 function* obstacles(pod: IncomingPod): Iterable<Obstacle> {

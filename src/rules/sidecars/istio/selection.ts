@@ -20,6 +20,7 @@ export const DEFAULT_REVISION = 'default';
 export const IGNORED_NAMESPACES = ['kube-system', 'kube-public', 'kube-node-lease', 'local-path-storage'];
 
 export interface Settings {
+  isUnreadable?: boolean;
   config?: {
     policy?: string;
     defaultTemplates?: string[];
