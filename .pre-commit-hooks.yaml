@@ -1,10 +1,8 @@
 - id: toerail
   name: toerail check
-  description: Finds changes that a Kubernetes cluster would accept and that would fail later.
-  entry: toerail check
+  description: Finds changes that a Kubernetes cluster accepts now and that fail later, silently.
+  entry: toerail check --skip-non-manifests
   language: node
-  types: [yaml]
-  # Helm's templates are not YAML until they are rendered.
-  exclude: (^|/)templates/
-  # One call, so that each file is judged beside the others.
+  files: \.(ya?ml|json)$
+  # The files of one run are one batch, in which an object may rely on another.
   require_serial: true

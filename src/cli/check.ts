@@ -7,7 +7,10 @@ const EXAMPLES = `
 Examples:
   toerail check manifests/ --target-version 1.32
   helm template my-chart | toerail check - --cluster --namespace shop
-  toerail check --delete operator.yaml --snapshot cluster.yaml`;
+  toerail check --delete operator.yaml --snapshot cluster.yaml
+  toerail check manifests/ --output sarif > toerail.sarif
+
+Exit status: 0 nothing denied, 1 something denied, 2 wrong call or unreadable input.`;
 
 export function addCheckCommand(program: Command): void {
   const command = program

@@ -1,11 +1,12 @@
 import type { ApiClient } from '../cluster/client.ts';
 import { type Setting, versionsFor } from '../engine/setting.ts';
 import { type FactSource, OFFLINE } from '../facts/source.ts';
-import { formatRelease, NEWEST_KNOWN_RELEASE, type Release } from '../kube/release.ts';
+import { formatRelease, type Release } from '../kube/release.ts';
 import type { PolicyDocument } from '../policy/document.ts';
 import { readPolicyFiles } from '../policy/files.ts';
 import { mergePolicies } from '../policy/merge.ts';
 import { undefinedCustomRules } from '../policy/rule-ids.ts';
+import { tableNotices } from '../rules/apis/table-notice.ts';
 import { readSnapshot } from '../snapshot/read.ts';
 import { messageOf } from '../text/phrases.ts';
 import type { SettingOptions } from './setting-options.ts';
@@ -51,12 +52,7 @@ export async function loadSetting(
     options.targetVersion,
   );
   const target = formatRelease(versions.target);
-  if (versions.target > NEWEST_KNOWN_RELEASE) {
-    notices.push(
-      `Kubernetes ${target} is newer than ${formatRelease(NEWEST_KNOWN_RELEASE)}, the newest release that this ` +
-        'Toerail knows, so an API that it removes may go unreported',
-    );
-  }
+  notices.push(...tableNotices(versions.target));
   if (options.targetVersion !== undefined && options.targetVersion < versions.target) {
     notices.push(
       `the cluster already runs ${target}, so that is the target, not ${formatRelease(options.targetVersion)}`,

@@ -2,11 +2,16 @@ import type { Command } from 'commander';
 import type { ClusterChoice } from '../cluster/credentials.ts';
 import { addClusterOptions } from './setting-options.ts';
 
+const EXAMPLES = `
+Examples:
+  toerail snapshot --context production > cluster.yaml
+  toerail check manifests/ --snapshot cluster.yaml`;
+
 export function addSnapshotCommand(program: Command): void {
   const command = program
     .command('snapshot')
     .description('write all that the rules may know of a cluster, and no secret, for --snapshot')
-    .addHelpText('after', '\nExample:\n  toerail snapshot --context production > cluster.yaml');
+    .addHelpText('after', EXAMPLES);
   addClusterOptions(command).action(async (options: ClusterChoice) => {
     const { takeSnapshot } = await import('../snapshot/take.ts');
     const { writeMessage, writeOutput } = await import('../output/write.ts');

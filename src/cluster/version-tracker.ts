@@ -1,4 +1,5 @@
 import { formatRelease, type Release } from '../kube/release.ts';
+import { tableNotices } from '../rules/apis/table-notice.ts';
 import { messageOf } from '../text/phrases.ts';
 import { Alarm } from './alarm.ts';
 import { readClusterVersion } from './connect.ts';
@@ -28,7 +29,10 @@ export class VersionTracker {
     while (!stop.aborted) {
       try {
         const version = await readClusterVersion(client);
-        if (version !== this.current) log.info({ version: formatRelease(version) }, 'cluster version');
+        if (version !== this.current) {
+          log.info({ version: formatRelease(version) }, 'cluster version');
+          for (const notice of tableNotices(version + 1)) log.warn(notice);
+        }
         this.current = version;
         failing = false;
       } catch (error) {

@@ -2,9 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Finding } from '../engine/finding.ts';
 import { isLeftAlone } from '../engine/never-the-outage.ts';
 import { referenceTo, type Subject } from '../engine/subject.ts';
+import { parseRelease } from '../kube/release.ts';
 import { type ConfigMap, isPolicyConfigMap, parsePolicyConfigMap, POLICY_KEY } from '../policy/config-map.ts';
 import type { PolicyDocument } from '../policy/document.ts';
 import { describeProblem, PolicyError } from '../policy/problems.ts';
+import { tableNotices } from '../rules/apis/table-notice.ts';
 import { type Decision, NOTHING } from './response.ts';
 import { tagged } from './warnings.ts';
 
@@ -24,7 +26,9 @@ export async function reviewPolicy(subject: Subject, home: PolicyHome, deadline:
     return { ...NOTHING, notices: [tagged(TAG, notice)] };
   }
   try {
-    const gaps = await home.gapsIn(await parsePolicyConfigMap(subject.object), deadline);
+    const document = await parsePolicyConfigMap(subject.object);
+    const target = parseRelease(document.settings.targetVersion ?? '');
+    const gaps = [...tableNotices(target), ...(await home.gapsIn(document, deadline))];
     return { ...NOTHING, notices: gaps.map((gap) => tagged(TAG, gap)) };
   } catch (error) {
     if (!(error instanceof PolicyError)) throw error;

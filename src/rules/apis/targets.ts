@@ -1,3 +1,4 @@
+import { isNeverReviewed } from '../../engine/never-the-outage.ts';
 import type { Target } from '../../engine/rule.ts';
 import type { ResourceType } from '../../kube/object.ts';
 import { KUBERNETES_APIS, type KubernetesApi } from './kubernetes-apis.ts';
@@ -6,18 +7,10 @@ import { OPERATOR_APIS } from './operator-apis.ts';
 /** The oldest release on which the chart installs. What it had already dropped cannot reach a webhook. */
 const OLDEST_CLUSTER = 21;
 
-// The control plane's own heartbeat must never wait for a webhook.
-const UNWATCHED_GROUPS = new Set([
-  'authentication.k8s.io',
-  'authorization.k8s.io',
-  'coordination.k8s.io',
-  'events.k8s.io',
-]);
-
-function canReachWebhook({ group, removed }: KubernetesApi): boolean {
+function canReachWebhook(api: KubernetesApi): boolean {
   // The API server sends no webhook the objects that configure admission.
-  if (UNWATCHED_GROUPS.has(group) || group === 'admissionregistration.k8s.io') return false;
-  return removed !== undefined && removed > OLDEST_CLUSTER;
+  if (isNeverReviewed(api) || api.group === 'admissionregistration.k8s.io') return false;
+  return api.removed !== undefined && api.removed > OLDEST_CLUSTER;
 }
 
 function byKind(apis: readonly (ResourceType & { version: string })[]): Target[] {
