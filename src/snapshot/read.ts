@@ -30,6 +30,10 @@ export async function readSnapshot(path: string): Promise<Snapshot> {
   if (files.length === 0) throw new InputError(path, undefined, 'holds no manifests');
   const manifests = files.flatMap((file) => file.manifests);
   const header = headerOf(manifests.filter(({ object }) => isHeader(object)));
+  const nameless = manifests.find(({ object }) => !object.metadata.name && !isHeader(object));
+  if (nameless) {
+    throw new InputError(nameless.file, nameless.lineOf(['metadata']), 'this object has no metadata.name');
+  }
   const objects = placeAll(
     manifests.map(({ object }) => object),
     'default',

@@ -44,6 +44,7 @@ const folder = t.testdir({
   'namespace.yaml': BASELINE,
   'broken.yaml': 'apiVersion: v1\nkind: Pod\n  metadata: {}\n',
   'values.yaml': 'replicas: 2\n',
+  'nameless.yaml': 'apiVersion: v1\nkind: Namespace\nmetadata:\n  name:\n',
   'empty.yaml': '# nothing\n',
   'warn.yaml': 'rules: {removed-api: warn}\n',
   'typo.yaml': `# a comment\n---\n${policyMap('typo', 'rules: {removed-apis: warn}')}`,
@@ -103,6 +104,7 @@ t.test('a snapshot that cannot be trusted is refused', async (t) => {
     message: /line 3: clusterVersion must be in quotes/,
   });
   await t.rejects(checked(['cron.yaml'], { snapshot: 'broken.yaml' }), { message: /broken.yaml: line 3/ });
+  await t.rejects(checked(['cron.yaml'], { snapshot: 'nameless.yaml' }), { message: /line 3: .* no metadata.name/ });
   t.match((await checked(['cron.yaml'], { snapshot: 'empty.yaml' })).notices, [/the snapshot is empty/]);
 });
 
