@@ -62,13 +62,36 @@ export function shortfallOf(
     if (hasRoom()) return undefined;
     for (const [kind, fact] of workloads) {
       if (USUAL_KINDS.includes(kind) !== usual) continue;
-      for (const workload of neighbours.list(fact)) {
+      for (const workload of candidatesFor(budget, neighbours.list(fact))) {
         const isReplaced = incoming?.kind === kind && incoming.metadata.name === workload.metadata.name;
         if (!isReplaced && covers(budget, workload)) add(workload);
+        if (hasRoom()) return undefined;
       }
     }
   }
   return shortfall.pods === 0 || hasRoom() ? undefined : shortfall;
+}
+
+const labelIndexes = new WeakMap<readonly Workload[], Map<string, Workload[]>>();
+
+/** Those whose pods have the selector's rarest label, so that each budget need not try every workload. */
+function candidatesFor({ spec }: Budget, all: readonly Workload[]): readonly Workload[] {
+  const index = labelIndexes.get(all) ?? byPodLabel(all);
+  labelIndexes.set(all, index);
+  return Object.entries(spec?.selector?.matchLabels ?? {})
+    .map(([key, value]): readonly Workload[] => index.get(`${key}=${value}`) ?? [])
+    .reduce((fewest, some) => (some.length < fewest.length ? some : fewest), all);
+}
+
+function byPodLabel(all: readonly Workload[]): Map<string, Workload[]> {
+  const index = new Map<string, Workload[]>();
+  for (const workload of all) {
+    for (const [key, value] of Object.entries(workload.spec?.template?.metadata?.labels ?? {})) {
+      const label = `${key}=${value}`;
+      if (!index.get(label)?.push(workload)) index.set(label, [workload]);
+    }
+  }
+  return index;
 }
 
 /** Infinity where the manifests do not say. */
