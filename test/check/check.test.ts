@@ -104,7 +104,9 @@ t.test('a snapshot that cannot be trusted is refused', async (t) => {
     message: /line 3: clusterVersion must be in quotes/,
   });
   await t.rejects(checked(['cron.yaml'], { snapshot: 'broken.yaml' }), { message: /broken.yaml: line 3/ });
-  await t.rejects(checked(['cron.yaml'], { snapshot: 'nameless.yaml' }), { message: /line 3: .* no metadata.name/ });
+  await t.rejects(checked(['cron.yaml'], { snapshot: 'nameless.yaml' }), {
+    message: /line 3: .* no metadata.name/,
+  });
   t.match((await checked(['cron.yaml'], { snapshot: 'empty.yaml' })).notices, [/the snapshot is empty/]);
 });
 

@@ -4,7 +4,13 @@ import { join } from 'node:path';
 import t from 'tap';
 import { toYaml } from '../../src/manifests/kubectl-yaml.ts';
 import { toerail as cli } from '../support/cli.ts';
-import { installToerail, must, needsCluster, policyConfigMap, startCluster } from '../support/cluster/index.ts';
+import {
+  installToerail,
+  must,
+  needsCluster,
+  policyConfigMap,
+  startCluster,
+} from '../support/cluster/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { releaseRecord } from '../support/helm-release.ts';
 
@@ -208,7 +214,8 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
 
   t.test('a target past the table gets a notice', async (t) => {
     const warningsAt = async (targetVersion: string) =>
-      (await dryRun('/api/v1/namespaces/toerail/configmaps', policyConfigMap({ targetVersion }, 'far'))).warnings;
+      (await dryRun('/api/v1/namespaces/toerail/configmaps', policyConfigMap({ targetVersion }, 'far')))
+        .warnings;
     t.match(await warningsAt('1.99'), [/1\.99 is newer than 1\.\d+, the newest release/]);
     t.strictSame(await warningsAt('1.30'), []);
   });
