@@ -1,3 +1,3 @@
 import { run } from './cli/program.ts';
 
-process.exitCode = await run(process.argv);
+void run(process.argv).then((status) => (process.exitCode = status));

@@ -1,9 +1,10 @@
 import Fastify, { type FastifyInstance } from 'fastify';
 import type { Metrics } from './metrics.ts';
+import { NO_SCHEMAS } from './no-schemas.ts';
 
 /** Health, readiness and metrics in plain HTTP. `waitingFor` names what keeps the replica unready. */
 export function createProbeServer(metrics: Metrics, waitingFor: () => string | undefined): FastifyInstance {
-  const app = Fastify({ requestTimeout: 10_000, forceCloseConnections: true });
+  const app = Fastify({ ...NO_SCHEMAS, requestTimeout: 10_000, forceCloseConnections: true });
   app.get('/healthz', () => 'ok\n');
   app.get('/readyz', (_request, reply) => {
     const missing = waitingFor();

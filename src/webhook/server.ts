@@ -2,6 +2,7 @@ import type { Server } from 'node:https';
 import type { SecureContextOptions, TLSSocket } from 'node:tls';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { BodyReader } from './body.ts';
+import { NO_SCHEMAS } from './no-schemas.ts';
 import { Refusal } from './refusal.ts';
 import { type Environment, WEBHOOK_NAMES, Webhooks } from './webhooks.ts';
 
@@ -29,6 +30,7 @@ function lookUpTimeMs(url: string): number {
 export function createServer(environment: Environment, options: ServerOptions): FastifyInstance<Server> {
   const { metrics, log } = environment;
   const app = Fastify({
+    ...NO_SCHEMAS,
     https: {
       ...options.tls,
       minVersion: 'TLSv1.2',
