@@ -63,7 +63,7 @@ function reasonFor({ reason }: yaml.YAMLException, text: string): string {
 }
 
 /** What comes along when a manifest is pasted from a page or a chat, and leaves the parser's words puzzling. */
-function likelyCause(text: string): string {
+export function likelyCause(text: string): string {
   if (/^```/m.test(text)) return '; remove the Markdown ``` lines';
   if (/^[ \w-]*:?\u00a0/m.test(text)) return '; replace the no-break spaces (U+00A0) with spaces';
   return /^\s*\/\//.test(text) || /^\s*\{[^]*\n *\/\//.test(text) ? '; JSON has no // comments' : '';

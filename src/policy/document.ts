@@ -1,6 +1,7 @@
 import yaml from 'js-yaml';
 import type { Rule } from '../engine/rule.ts';
 import { isRecord } from '../kube/object.ts';
+import { likelyCause } from '../manifests/document-value.ts';
 import { lineAt, offsetOf, parsePositions } from '../manifests/yaml-positions.ts';
 import { messageOf } from '../text/phrases.ts';
 import { type Mistake, MOST_PROBLEMS, PolicyError } from './problems.ts';
@@ -58,7 +59,7 @@ function readYaml(text: string, source: string, firstLine: number): Record<strin
     return written;
   } catch (error) {
     const syntax = error instanceof yaml.YAMLException ? error : undefined;
-    const message = syntax ? `broken YAML: ${reasonFor(syntax)}` : messageOf(error);
+    const message = syntax ? `broken YAML: ${reasonFor(syntax)}${likelyCause(text)}` : messageOf(error);
     throw new PolicyError(source, [{ line: firstLine + (syntax?.mark?.line ?? 0), path: [], message }]);
   }
 }

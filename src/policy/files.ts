@@ -5,6 +5,7 @@ import { Manifest, readEach } from '../manifests/read.ts';
 import { documentsOf } from '../manifests/documents.ts';
 import { decode, type SourceText } from '../manifests/source-text.ts';
 import {
+  type ConfigMap,
   inNameOrder,
   isPolicyConfigMap,
   parsePolicyConfigMap,
@@ -57,9 +58,10 @@ async function policiesIn(source: SourceText): Promise<PolicyDocument[]> {
 
 /** A cluster would ignore it, so to honour it here would pass what the webhook refuses. */
 function refuseUnlabelled(manifest: Manifest): void {
-  const { kind, data } = manifest.object as { kind: string; data?: unknown };
-  if (kind !== 'ConfigMap' || !isRecord(data) || !(POLICY_KEY in data)) return;
-  const reason = `a policy ConfigMap needs apiVersion v1 and the label ${POLICY_LABEL}: "true", with the quotes`;
+  const { kind, metadata, data } = manifest.object as ConfigMap;
+  const hasKey = kind === 'ConfigMap' && isRecord(data) && POLICY_KEY in data;
+  if (!hasKey && metadata.labels?.[POLICY_LABEL] !== 'true') return;
+  const reason = `a policy needs apiVersion v1, kind ConfigMap and the label ${POLICY_LABEL}: "true", with the quotes`;
   throw new InputError(manifest.file, manifest.lineOf(['metadata', 'labels', POLICY_LABEL]), reason);
 }
 

@@ -28,4 +28,5 @@ t.test('the budget leaves room for large objects', async (t) => {
   const containers = Array.from({ length: 10 }, () => ({ env }));
   const source = 'object.containers.all(c, c.env.all(e, e.name.matches("^[A-Z_][A-Z0-9_]*$")))';
   t.equal(evaluate(source, { containers }), true);
+  t.match(evaluate('object.text.matches("password")', { text: 'a'.repeat(100_000) }), { isOverBudget: true });
 });

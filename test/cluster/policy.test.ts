@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import yaml from 'js-yaml';
 import t from 'tap';
 import { toerail as cli } from '../support/cli.ts';
 import { clockAt } from '../support/clock.ts';
@@ -17,7 +18,13 @@ const DAY_MS = 86_400_000;
 const inDays = (days: number) => new Date(Date.now() + days * DAY_MS).toISOString().slice(0, 10);
 
 t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t) => {
-  const folder = t.testdir({ 'audit.yaml': AUDIT_POLICY });
+  const folder = t.testdir({
+    'audit.yaml': AUDIT_POLICY,
+    chart: {
+      'Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0',
+      templates: { 'web.yaml': yaml.dump(deployment('web', 1)) },
+    },
+  });
   const auditLog = join(folder, 'audit.log');
   const cluster = await startCluster({
     controllers: false,
@@ -184,6 +191,21 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     });
     const passing = [deployment('web', 2, { namespace: 'shop' }), deployment('web', 1, { namespace: 'lab' })];
     t.match(await tryOut(passing), { status: 0 });
+
+    const install = await cluster.helm(3, ['install', 'web', join(folder, 'chart'), '--namespace=shop']);
+    t.match(
+      install,
+      { status: 1, stderr: /releases.toerail.*custom\/two-replicas/s },
+      'inside a Helm release',
+    );
+
+    await cluster.apply(deployment('lonely', 1, { namespace: 'lab' }));
+    await toerail.setPolicy(defining({}));
+    t.match(
+      await command('scan', '--namespace=lab'),
+      { status: 1, stdout: 'custom/two-replicas' },
+      'in a scan',
+    );
   });
 
   await t.test('a gap names the chart value that closes it', async (t) => {
@@ -196,6 +218,7 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
       rules: { 'write-storm': 'warn', 'delete-order': { relations: relation } },
       customRules: {
         claims: { ...TWO_REPLICAS, match: { kinds: 'PersistentVolumeClaim' }, expression: 'false' },
+        hosts: { ...TWO_REPLICAS, match: { kinds: 'Ingress' }, expression: 'true' },
       },
     };
     const { stderr } = await cluster.apply(policyConfigMap(policy, 'test'));
@@ -205,6 +228,7 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
       /custom\/claims .*resources: \['persistentvolumeclaims'\].* chart value webhook.extraRules/,
     );
     t.match(stderr, /delete-order .*resources: \['kafkas'\], operations: \[DELETE\].* webhook.extraRules/);
+    t.match(stderr, /custom\/hosts is not sent all ingresses/, 'a match condition is a gap too');
     t.match(stderr, /delete-order .*add kafka.example.com to the chart value rbac.extraGroups/);
     const { stderr: notices } = await command('explain', '--cluster');
     t.match(notices, /rbac.extraGroups/, 'explain --cluster repeats them');
@@ -212,6 +236,7 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
 
     const extraRules = [
       { apiGroups: [''], resources: ['persistentvolumeclaims'], operations: ['CREATE', 'UPDATE'] },
+      { apiGroups: ['networking.k8s.io'], resources: ['ingresses'] },
       { apiGroups: ['kafka.example.com'], resources: ['kafkas'], operations: ['DELETE'] },
     ];
     const rbac = { extraGroups: ['kafka.example.com'] };

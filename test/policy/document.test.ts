@@ -69,6 +69,7 @@ t.test('a mistake is refused with its line and its cause', async (t) => {
     ['rules:\n  a: b\n c: d', 'line 3: broken YAML'],
     ['rules: {}\nrules: {}', 'line 2: broken YAML: duplicated mapping key'],
     ['rules: {}\n---\nratchet: false', 'one YAML document'],
+    ['```yaml\nrules: {}\n```', 'remove the Markdown'],
     ['- a', 'a policy is a map'],
     ['exceptions:\n  - rule: removed-api', 'line 2: exceptions[0].reason: is required'],
     ['exceptions:\n  - rule: remove-api\n    reason: x', /line 2: .*did you mean "removed-api"\?/],

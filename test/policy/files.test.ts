@@ -12,6 +12,7 @@ const folder = t.testdir({
   'list.json': JSON.stringify({ apiVersion: 'v1', kind: 'List', items: [policyConfigMap(DENY, 'listed')] }),
   'bad.yaml': asYaml('version: 1\nrules:\n  route-weight: deny\n', 'bad'),
   'unlabelled.yaml': asYaml(DENY, 'a').replace("'true'", 'yes please'),
+  'secret.yaml': asYaml(DENY, 'a').replace('ConfigMap', 'Secret'),
   'other.yaml': 'apiVersion: v1\nkind: Namespace\nmetadata: { name: a }\n',
   team: { 'a.yaml': asYaml(DENY, '20-later'), 'b.yaml': asYaml(DENY, '10-earlier') },
 });
@@ -28,7 +29,11 @@ t.test('paths merge in the order given, and ConfigMaps within one by name', asyn
 
 t.test('a file that would change nothing is an error', async (t) => {
   await t.rejects(read('bad.yaml'), /bad\.yaml: line 12: .*did you mean "route-weights"/);
-  await t.rejects(read('unlabelled.yaml'), /needs apiVersion v1 and the label toerail\/policy/);
+  await t.rejects(
+    read('unlabelled.yaml'),
+    /needs apiVersion v1, kind ConfigMap and the label toerail\/policy/,
+  );
+  await t.rejects(read('secret.yaml'), /kind ConfigMap/);
   await t.rejects(read('other.yaml'), /holds no policy/);
   await t.rejects(read('missing.yaml'), /missing\.yaml/);
 });
