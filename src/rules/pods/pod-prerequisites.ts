@@ -14,7 +14,7 @@ import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
 import { hasPodLevelResources } from './resources/amounts.ts';
 import { limitRangeViolations } from './resources/limit-ranges.ts';
 import { withProxies } from './resources/proxies.ts';
-import { limitsCompute, quotaViolations } from './resources/quotas.ts';
+import { demandsOf, quotaViolations } from './resources/quotas.ts';
 
 /** A field of a pod that names an object which must exist first. */
 interface Reference {
@@ -121,12 +121,13 @@ function resourceFaults(template: PodTemplate, context: Context): Fault[] {
   const { facts, subject } = context;
   const quotas = facts.list(resourceQuotas, subject.namespace);
   const ranges = facts.list(limitRanges, subject.namespace);
-  const isConstrained = ranges.length > 0 || quotas.some(limitsCompute);
+  const isConstrained = ranges.length > 0 || quotas.some((quota) => demandsOf(quota).length > 0);
   const written = isConstrained && !hasPodLevelResources(template.spec) && podToCome(subject);
   if (!written) return [];
 
   const { pod, doubt: doubtAboutMesh } = withProxies(context, written);
   const violations = [...quotaViolations(pod, quotas, ranges, facts), ...limitRangeViolations(pod, ranges)];
+  if (violations.length === 0) return [];
   // A mesh's init container takes its proxy's amounts, so one fix serves both.
   const distinct = new Map(violations.map((violation) => [violation.fix, violation]));
   return Array.from(distinct.values(), ({ path, problem, fix, container }) => {

@@ -214,3 +214,24 @@ t.test('an injected proxy is a container', async (t) => {
   t.match(await messages(whole, bounded), '"istio-proxy" has limits.cpu: 2000m, above the max');
   t.same(await mended(whole, bounded), SILENT, "the fix keeps Istio's other defaults");
 });
+
+t.test("the OCI mesh's init container can get its amounts only from a LimitRange", async (t) => {
+  const labels = { 'servicemesh.oci.oracle.com/sidecar-injection': 'enabled' };
+  const mesh = [
+    manifest('v1', 'Namespace', { name: 'default', labels }),
+    manifest('v1', 'Service', 'web', { spec: { selector: { app: 'web' } } }),
+    manifest('servicemesh.oci.oracle.com/v1beta1', 'VirtualDeploymentBinding', 'web', {
+      spec: { target: { service: { ref: { name: 'web' } } }, resources: { requests: { memory: '1Gi' } } },
+    }),
+    quota({ cpu: 4 }),
+  ];
+  const object = sized({ limits: { cpu: 1 } });
+  t.same(
+    (await check(object, mesh)).findings.map(({ fix }) => fix),
+    [
+      'give the namespace a LimitRange with limits: [{type: Container, default: {cpu: "100m"}}]',
+      `in spec.resources of the pod's VirtualDeploymentBinding, set requests: {cpu: "100m"}`,
+    ],
+  );
+  t.same(await check(object, [mesh, limitRange({ default: { cpu: '100m' } })]), SILENT);
+});

@@ -29,6 +29,12 @@ t.test('the fix grants the narrowest policy that admits the pod', async (t) => {
   });
 });
 
+t.test("Toerail's own policy is the last to be offered", async (t) => {
+  const own = psp('guard', { allowPrivilegeEscalation: false });
+  own.metadata.labels = { 'app.kubernetes.io/name': 'toerail' };
+  t.match(await finding(workload(), [own, tenant]), { fix: '--resource-name=tenant ' });
+});
+
 t.test('the closest usable policy is named, with the fields that it refuses', async (t) => {
   const cluster = [granted, psp('network', { hostNetwork: true }), grant('network', account('default'))];
   t.match(await finding(workload({ hostNetwork: true, hostPID: true }), cluster), {

@@ -6,7 +6,7 @@ import { parseQuantity } from '../../../kube/quantity.ts';
 import type { PodContainer } from '../effective-pod.ts';
 
 export type Amount = string | number;
-export type Bound = 'requests' | 'limits';
+type Bound = 'requests' | 'limits';
 
 /** One field of a container's `resources`, such as `requests.cpu`. */
 export interface Slot {
@@ -27,7 +27,7 @@ export function writtenAmount({ spec }: PodContainer, { bound, resource }: Slot)
 }
 
 /** The API server fills a LimitRange's own gaps: `default` from `max`, `defaultRequest` from that or `min`. */
-export function defaultOf(item: LimitRangeItem, { bound, resource }: Slot): Amount | undefined {
+function defaultOf(item: LimitRangeItem, { bound, resource }: Slot): Amount | undefined {
   const limit = own(item.default, resource) ?? own(item.max, resource);
   const amount =
     bound === 'limits' ? limit : (own(item.defaultRequest, resource) ?? limit ?? own(item.min, resource));

@@ -10,14 +10,19 @@ import type { Violation } from '../violation.ts';
 import { amountOf, exceeds, nameOfSlot, type Slot } from './amounts.ts';
 import { COMPUTE_SLOTS, nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './fixes.ts';
 
-/** A bare `cpu` or `memory` is the request. */
-function demands({ spec }: Quota, slot: Slot): boolean {
-  const hard = spec?.hard ?? {};
-  return nameOfSlot(slot) in hard || (slot.bound === 'requests' && slot.resource in hard);
-}
+const demandsByQuota = new WeakMap<Quota, readonly Slot[]>();
 
-export function limitsCompute(quota: Quota): boolean {
-  return COMPUTE_SLOTS.some((slot) => demands(quota, slot));
+/** What a quota makes every container state. A bare `cpu` or `memory` is the request. */
+export function demandsOf(quota: Quota): readonly Slot[] {
+  let demands = demandsByQuota.get(quota);
+  if (!demands) {
+    const hard = quota.spec?.hard ?? {};
+    demands = COMPUTE_SLOTS.filter(
+      (slot) => nameOfSlot(slot) in hard || (slot.bound === 'requests' && slot.resource in hard),
+    );
+    demandsByQuota.set(quota, demands);
+  }
+  return demands;
 }
 
 export function* quotaViolations(
@@ -29,12 +34,12 @@ export function* quotaViolations(
   const covering = quotas.filter((quota) =>
     scopesOf(quota).every((scope) => isInScope(scope, pod, ranges, facts)),
   );
-  const demanded = COMPUTE_SLOTS.filter((slot) => covering.some((quota) => demands(quota, slot)));
+  const demanded = COMPUTE_SLOTS.filter((slot) => covering.some((quota) => demandsOf(quota).includes(slot)));
   for (const container of pod.containers) {
     const empty = demanded.filter((slot) => amountOf(container, slot, ranges) === undefined);
     if (empty.length === 0) continue;
     const names = covering
-      .filter((quota) => empty.some((slot) => demands(quota, slot)))
+      .filter((quota) => empty.some((slot) => demandsOf(quota).includes(slot)))
       .map(({ metadata }) => `"${metadata.name}"`);
     yield {
       path: resourcesPath(pod, container),
