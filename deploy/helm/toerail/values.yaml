@@ -16,6 +16,7 @@ imagePullSecrets: []
 policy:
 
 # What the API server does with a write when no replica answers: Ignore admits it, Fail refuses it.
+# That includes new Pods, outside the excluded namespaces.
 # The webhooks that annotate, check policies and count writes always use Ignore.
 failurePolicy: Ignore
 
