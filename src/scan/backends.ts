@@ -56,7 +56,11 @@ export function outageOfBackend(facts: Facts, service: ServiceReference): Outage
   };
 }
 
+export function orRemove(repair: string): string {
+  return `${repair} or, if it is gone for good, remove what calls it`;
+}
+
 /** A fix whose commands are only for a backend that will not return. */
 export function repairOr(repair: string, commands: readonly string[]): string {
-  return [`${repair} or, if it is gone for good, remove what calls it`, ...commands].join('\n');
+  return [orRemove(repair), ...commands].join('\n');
 }

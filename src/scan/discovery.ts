@@ -13,9 +13,6 @@ const MOST_CALLS_AT_ONCE = 8;
 /** An aggregated API whose backend has gone may never answer. */
 const TIMEOUT_MS = 15_000;
 
-/** Numerous, short-lived, and never at fault. */
-const SKIPPED = new Set(['events.', 'events.events.k8s.io', 'leases.coordination.k8s.io']);
-
 export interface ServedType extends ResourceType {
   /** The version to read. */
   version: string;
@@ -64,7 +61,7 @@ export async function discover(client: ApiClient, source: FactSource, unread: Un
     for (const { name, kind, namespaced, verbs } of answers[index]?.resources ?? []) {
       const key = `${name}.${group === 'extensions' ? 'networking.k8s.io' : group}`;
       // What cannot be deleted is not stored: metrics, package manifests, component statuses.
-      if (name.includes('/') || SKIPPED.has(key) || !verbs?.includes('list') || !verbs.includes('delete'))
+      if (name.includes('/') || !verbs?.includes('list') || !verbs.includes('delete'))
         continue;
       const version = versionOf(apiVersion);
       const type = types.get(key) ?? { group, kind, resource: name, namespaced, version, apiVersions: [] };

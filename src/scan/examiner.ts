@@ -18,6 +18,9 @@ import { withWriters, writingsOf } from './writers.ts';
 
 const VERSION_RULES: readonly Rule[] = [removedApi, deprecatedApi];
 
+/** Numerous, short-lived, and at fault by no built-in rule. */
+const PASSED_OVER = new Set(['Event.', 'Event.events.k8s.io', 'Lease.coordination.k8s.io']);
+
 const keyOf = ({ group, kind }: Pick<ResourceType, 'group' | 'kind'>): string => `${kind}.${group}`;
 
 /** Puts each object that a scan reads through the engine, so that one policy gives one verdict at every door. */
@@ -47,6 +50,10 @@ export class Examiner {
       .flatMap(({ rule }) => rule.targets)
       .filter(({ operations = DEFAULT_OPERATIONS }) => operations.includes('CREATE'));
     this.#wholeKinds = new Set([...[...targets, ...TRACED_WHOLE].map(keyOf), ...this.#diagnoses.keys()]);
+  }
+
+  reads(type: ResourceType): boolean {
+    return !PASSED_OVER.has(keyOf(type)) || this.readsWhole(type);
   }
 
   /** Of any other kind, metadata is enough. So a Secret's data stays in the cluster unless a rule asks for it. */

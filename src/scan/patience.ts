@@ -18,6 +18,10 @@ export class Patience {
     return this.limitMs === 0 || !(this.now - Date.parse(since) < this.limitMs);
   }
 
+  isAhead(time: string): boolean {
+    return Date.parse(time) > this.now;
+  }
+
   /** `12 minutes` */
   timeSince(since = ''): string {
     const elapsed = Math.max(this.now - Date.parse(since), 0) || 0;

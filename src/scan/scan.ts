@@ -32,15 +32,13 @@ export async function scan(options: ScanOptions, clock: () => number = Date.now)
   const setting = { ...loaded.setting, now: clock() };
   const unread = new Unread();
   const reader = new Reader(client, unread, options.namespace);
-  const patience = new Patience(setting.now, options.stuckAfter);
+  const examiner = new Examiner(setting, new Patience(setting.now, options.stuckAfter));
   await reader.checkNamespace();
 
   const progress = new Progress(process.stderr);
-  let examiner: Examiner;
   try {
     const served = await discover(client, setting.source, unread);
-    examiner = new Examiner(setting, patience);
-    const types = served.filter((type) => reader.covers(type));
+    const types = served.filter((type) => reader.covers(type) && examiner.reads(type));
     progress.expect(types.length);
     await pLimit(MOST_LISTS_AT_ONCE).map(types, async (type) => {
       for await (const page of reader.pages(type, { metadataOnly: !examiner.readsWhole(type) })) {

@@ -13,10 +13,8 @@ import {
 import { groupBy, placeOf } from '../../rules/teardown/guard.ts';
 import { removeHooks } from '../../rules/teardown/namespace-plan.ts';
 import { someOf } from '../../text/phrases.ts';
-import { outageOfBackend } from '../backends.ts';
+import { orRemove, outageOfBackend } from '../backends.ts';
 import { type Cause, ifKnown, type Tracing } from './cause.ts';
-
-const orRemove = (repair: string): string => `${repair} or, if it is gone for good, remove what calls it`;
 
 /** The namespace controller empties no namespace while any API is missing from discovery. */
 export function unavailableApis(tracing: Tracing): Cause[] {

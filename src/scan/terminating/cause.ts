@@ -13,6 +13,8 @@ export interface Cause {
   lastResort?: string;
   /** Waiting longer will not help. */
   isCertain?: boolean;
+  /** It ends by itself, at a time that is known. */
+  isUnderWay?: boolean;
   /** The other delete that it waits for, whose own causes follow. */
   through?: Remnant;
 }
@@ -31,11 +33,13 @@ export function ifKnown<T>({ context }: Tracing, read: () => T[]): T[] {
 
 const MOST_FOLLOWED = 10;
 
-export function waitingFor(remnants: readonly Remnant[]): Cause[] {
+export function waitingFor(remnants: readonly Remnant[], { patience }: Tracing): Cause[] {
+  const advice = 'see the findings on the rest';
+  const isUnderWay = ({ since }: Remnant): boolean => patience.isAhead(since);
   const causes: Cause[] = remnants
     .slice(0, MOST_FOLLOWED)
-    .map((through) => ({ text: '', advice: '', through }));
-  const left = remnants.length - MOST_FOLLOWED;
-  if (left <= 0) return causes;
-  return [...causes, { text: `${left} more are Terminating too`, advice: 'see the findings on the rest' }];
+    .map((through) => ({ text: '', advice, through, isUnderWay: isUnderWay(through) }));
+  const rest = remnants.slice(MOST_FOLLOWED);
+  if (rest.length === 0) return causes;
+  return [...causes, { text: `it waits for ${rest.length} more`, advice, isUnderWay: rest.every(isUnderWay) }];
 }

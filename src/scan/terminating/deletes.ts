@@ -44,7 +44,7 @@ export class Deletes {
     const { namespace, ownerReferences = [] } = whole.metadata;
     this.all.push(remnant);
     const keys = [
-      `in ${namespace}`,
+      `in ${namespace ?? ''}`,
       `of ${type.resource}.${type.group}`,
       `named ${type.resource}.${type.group} ${placeOf(whole.metadata)}`,
       ...ownerReferences.map(({ uid }) => `under ${uid}`),
@@ -85,7 +85,8 @@ function remnantOf(whole: KubeObject, type: ResourceType): Remnant {
   for (const { manager, fieldsV1 } of managedFields) {
     const metadata = fieldsV1?.['f:metadata'];
     const added = isRecord(metadata) && metadata['f:finalizers'];
-    if (!manager || !isRecord(added)) continue;
+    // The API server's name for a client that gives none.
+    if (!manager || manager === 'unknown' || !isRecord(added)) continue;
     for (const name of finalizers ?? []) if (`v:${JSON.stringify(name)}` in added) adders.set(name, manager);
   }
   return { type, object, since: deletionTimestamp, adders };

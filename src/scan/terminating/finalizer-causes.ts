@@ -48,12 +48,24 @@ const usesByClaim = perList((pods: readonly ClaimUser[]) =>
 
 /** Kubernetes' own finalizers. Each gives nothing if it cannot tell. */
 const BUILT_IN: Record<string, (remnant: Remnant, tracing: Tracing) => Cause[]> = {
-  foregroundDeletion: (remnant, { deletes }) => waitingFor(deletes.ownedBy(remnant)),
+  foregroundDeletion: (remnant, tracing) => waitingFor(tracing.deletes.ownedBy(remnant), tracing),
 
   'customresourcecleanup.apiextensions.k8s.io': ({ object: { metadata } }, tracing) => {
     const { name = '' } = metadata;
     const [crd] = ifKnown(tracing, () => [tracing.context.facts.get(crds, name)]);
-    return [...(crd ? deadConversion(tracing, crd) : []), ...waitingFor(tracing.deletes.ofCrd(name))];
+    const causes = [
+      ...(crd ? deadConversion(tracing, crd) : []),
+      ...waitingFor(tracing.deletes.ofCrd(name), tracing),
+    ];
+    if (causes.length > 0) return causes;
+    // Stripping this finalizer would leave the objects in etcd, to come back with the CRD.
+    return [
+      {
+        text: 'it waits for its objects to go, and the scan saw none',
+        advice: 'look for objects that carry finalizers, and at its Terminating condition',
+        commands: [`kubectl get ${shellWord(name)} --all-namespaces`, `kubectl describe crd ${shellWord(name)}`],
+      },
+    ];
   },
 
   'kubernetes.io/pvc-protection': ({ object: { metadata } }, tracing) => {

@@ -31,7 +31,7 @@ export function causesOfNamespace({ object }: Remnant, tracing: Tracing): Cause[
       .filter(({ spec }) => spec?.conversion && contentFailure.includes(spec.group))
       .flatMap((crd) => deadConversion(tracing, crd)),
   ];
-  const contents = waitingFor(tracing.deletes.inNamespace(name));
+  const contents = waitingFor(tracing.deletes.inNamespace(name), tracing);
   const remaining = [complaint('NamespaceContentRemaining'), complaint('NamespaceFinalizersRemaining')];
   // Where the scan may not read the cause, the controller's own words are the next best thing.
   const unexplained = [

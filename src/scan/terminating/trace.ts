@@ -35,6 +35,7 @@ const MOST_TOLD = 4;
 export function traceOf(remnant: Remnant, tracing: Tracing): Fault | undefined {
   const { patience } = tracing;
   const causes = rootCauses(remnant, tracing, new Set([remnant]));
+  if (causes.every(({ isUnderWay }) => isUnderWay)) return undefined;
   if (!patience.isOverdue(remnant.since) && !causes.some(({ isCertain }) => isCertain)) return undefined;
 
   const distinct = (pick: (cause: Cause) => string | readonly string[] | undefined): string[] => [
@@ -66,7 +67,7 @@ function rootCauses(remnant: Remnant, tracing: Tracing, followed: Set<Remnant>):
     if (!through) return cause;
     const waits = `it waits for ${through.object.kind} ${placeOf(through.object.metadata)}`;
     if (followed.has(through) || followed.size > MOST_FOLLOWED) {
-      return { text: waits, advice: 'see the findings on the rest' };
+      return { ...cause, text: waits };
     }
     return rootCauses(through, tracing, followed.add(through)).map((root) => ({
       ...root,
@@ -77,6 +78,10 @@ function rootCauses(remnant: Remnant, tracing: Tracing, followed: Set<Remnant>):
 
 function directCauses(remnant: Remnant, tracing: Tracing): Cause[] {
   const { type, object } = remnant;
+  // A deletionTimestamp is the end of the grace period, which for a pod may be hours away.
+  if (object.spec?.nodeName && tracing.patience.isAhead(remnant.since)) {
+    return [{ text: `the grace period runs until ${remnant.since}`, advice: 'let pods stop', isUnderWay: true }];
+  }
   const causes = [
     ...(isNamespace(type) ? causesOfNamespace(remnant, tracing) : []),
     ...causesOfFinalizers(remnant, tracing),
