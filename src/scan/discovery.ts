@@ -61,8 +61,7 @@ export async function discover(client: ApiClient, source: FactSource, unread: Un
     for (const { name, kind, namespaced, verbs } of answers[index]?.resources ?? []) {
       const key = `${name}.${group === 'extensions' ? 'networking.k8s.io' : group}`;
       // What cannot be deleted is not stored: metrics, package manifests, component statuses.
-      if (name.includes('/') || !verbs?.includes('list') || !verbs.includes('delete'))
-        continue;
+      if (name.includes('/') || !verbs?.includes('list') || !verbs.includes('delete')) continue;
       const version = versionOf(apiVersion);
       const type = types.get(key) ?? { group, kind, resource: name, namespaced, version, apiVersions: [] };
       type.apiVersions.push(apiVersion);

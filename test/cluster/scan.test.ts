@@ -34,7 +34,9 @@ const budget = (version: string, place: string, metadata = {}) =>
 
 function releaseRecord(name: string, revision: number, status: string, version: string) {
   const secret = object('v1', 'Secret', `helm/${name}`, { stringData: { password: PASSWORD } });
-  const manifest = [budget(version, `helm/${name}`), secret].map((one) => JSON.stringify(one)).join('\n---\n');
+  const manifest = [budget(version, `helm/${name}`), secret]
+    .map((one) => JSON.stringify(one))
+    .join('\n---\n');
   const release = gzipSync(JSON.stringify({ name, manifest, config: { password: PASSWORD } }));
   return object('v1', 'Secret', `helm/sh.helm.release.v1.${name}.v${revision}`, {
     metadata: { labels: { owner: 'helm', name, status, version: String(revision) } },
@@ -89,7 +91,11 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
       stringData: { password: PASSWORD },
     });
     // kubectl copies the data into an annotation, where a metadata-only list shows it too.
-    await cluster.apply({ apiVersion: 'v1', kind: 'List', items: [held, { ...held, metadata: { name: 'plain', namespace: 'helm' } }] });
+    await cluster.apply({
+      apiVersion: 'v1',
+      kind: 'List',
+      items: [held, { ...held, metadata: { name: 'plain', namespace: 'helm' } }],
+    });
     await remove(held);
     const { findings } = await scan({ namespace: 'helm' }, AN_HOUR_ON);
     t.same(names(findings), ['held', 'sh.helm.release.v1.doomed.v1']);
@@ -102,7 +108,7 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
       'as-number': rule('int(object.data.password) > 0'),
       'as-key': rule('object.metadata[object.data.password] == 1'),
       'as-pattern': rule("'a'.matches(object.data.password + '(')"),
-      'long': rule("!has(object.data.password) || size(object.data.password) > 99"),
+      long: rule('!has(object.data.password) || size(object.data.password) > 99'),
     };
     const custom = await scan({ namespace: 'helm', policy: policyFile({ customRules }) }, AN_HOUR_ON);
     t.same(names(custom.on('plain', 'custom/long')), ['plain'], 'a custom rule gets the whole object');
@@ -112,7 +118,9 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
   });
 
   await t.test('a stale stored version, and the commands that clear it', async (t) => {
-    const [full, empty] = ['Widget', 'Gadget'].map((kind) => crd(kind, 'old.example.com', { versions: ['v1alpha1', 'v1'] }));
+    const [full, empty] = ['Widget', 'Gadget'].map((kind) =>
+      crd(kind, 'old.example.com', { versions: ['v1alpha1', 'v1'] }),
+    );
     await cluster.installCrds(full!, empty!);
     await create(instance(full!, 'shop/one'));
     for (const definition of [full!, empty!]) {
@@ -153,7 +161,12 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     });
     const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
     const pod = object('v1', 'Pod', 'default/db', {
-      spec: { nodeName: 'lost', automountServiceAccountToken: false, volumes, containers: [{ name: 'db', image: 'db' }] },
+      spec: {
+        nodeName: 'lost',
+        automountServiceAccountToken: false,
+        volumes,
+        containers: [{ name: 'db', image: 'db' }],
+      },
     });
     const ticket = instance(tickets, 'default/first', { finalizers: [FINALIZER] });
     const draining = namespace('draining');
@@ -172,15 +185,22 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
       return (await succeed('GET', pathTo(foreign))).body.spec.finalizers.length === 1;
     });
 
-    const stuck = ({ findings }: { findings: any[] }) => findings.filter(({ rule }) => rule === 'stuck-terminating');
+    const stuck = ({ findings }: { findings: any[] }) =>
+      findings.filter(({ rule }) => rule === 'stuck-terminating');
     const early = await scan({ stuckAfter: 3_000_000 });
     t.same(names(stuck(early)), ['hooked'], 'at first, only what waiting will not cure');
     t.match(early.notices?.join(), /left out: 9 deletes that began recently/);
 
     const late = await scan({}, AN_HOUR_ON);
     const on = (name: string) => late.on(name, 'stuck-terminating')[0]!;
-    t.match(on('held').message, /Queue held\/orders, where no controller has cleared .*drain \(added by queue-operator\)/);
-    t.match(on('hooked').message, /check.vendor.example.com refuses .* Service departed\/backend does not exist/);
+    t.match(
+      on('held').message,
+      /Queue held\/orders, where no controller has cleared .*drain \(added by queue-operator\)/,
+    );
+    t.match(
+      on('hooked').message,
+      /check.vendor.example.com refuses .* Service departed\/backend does not exist/,
+    );
     t.match(on('foreign').message, /spec.finalizers still holds example.com\/archive/);
     t.match(on('tickets.desk.example.com').message, /waits for Ticket default\/first/);
     t.match(on('data').message, /mounted by Pod db/);
@@ -197,7 +217,9 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
   await t.test('a leftover version of an APIService, and a dead conversion webhook', async (t) => {
     await create(namespace('virt'), service('virt'));
     await kit.serveApi(service('virt'), 'virt.example.com/v1');
-    const [current, leftover] = ['v1', 'v1alpha3'].map((version) => apiService(`${version}.virt.example.com`, 'virt'));
+    const [current, leftover] = ['v1', 'v1alpha3'].map((version) =>
+      apiService(`${version}.virt.example.com`, 'virt'),
+    );
     const converted = crd('Disk', 'disks.example.com', { versions: ['v1', 'v2'], convertedIn: 'departed' });
     const placeholder = crd('Tape', 'disks.example.com', { convertedIn: 'departed' });
     const lenient = configuration('lenient', [webhook('departed', { failurePolicy: 'Ignore' })]);
@@ -206,11 +228,14 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     await condition(leftover, 'Available', 'False');
 
     const { on } = await scan({}, AN_HOUR_ON);
-    t.match(on('v1alpha3.virt.example.com'), [{ action: 'deny', message: /leftover: v1.virt.example.com is avail/ }]);
+    t.match(on('v1alpha3.virt.example.com'), [
+      { action: 'deny', message: /leftover: v1.virt.example.com is avail/ },
+    ]);
     t.match(on('disks.disks.example.com'), [{ rule: 'orphaned-webhook', action: 'deny' }]);
     t.match(on('lenient'), [{ action: 'warn', message: /goes unchecked/ }]);
     t.same([...on('v1.virt.example.com'), ...on('tapes.disks.example.com')], []);
-    for (const name of ['v1alpha3.virt.example.com', 'disks.disks.example.com', 'lenient']) await follow(on(name)[0]!.fix);
+    for (const name of ['v1alpha3.virt.example.com', 'disks.disks.example.com', 'lenient'])
+      await follow(on(name)[0]!.fix);
     t.same(names((await scan({}, AN_HOUR_ON)).findings), ['sh.helm.release.v1.doomed.v1', 'old']);
   });
 
@@ -227,17 +252,31 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     );
     await create(mesh);
     for (const [name, status] of Object.entries({ active: 'True', refused: 'False', waiting: 'Unknown' })) {
-      const child = meshObject('VirtualService', `default/${name}`, { compartmentId, mesh: { ref: { name: 'parent' } } });
+      const child = meshObject('VirtualService', `default/${name}`, {
+        compartmentId,
+        mesh: { ref: { name: 'parent' } },
+      });
       await create(child);
       const conditions = [
-        { type: 'ServiceMeshConfigured', status, reason: 'BadRequest', message: 'weights', lastTransitionTime: now },
+        {
+          type: 'ServiceMeshConfigured',
+          status,
+          reason: 'BadRequest',
+          message: 'weights',
+          lastTransitionTime: now,
+        },
       ];
       await succeed('PATCH', `${pathTo(child)}/status`, { status: { conditions } });
     }
     await remove(mesh);
 
     const csv = (name: string, status: object) =>
-      instance(csvs, `default/${name}`, {}, { spec: { installModes: [{ type: 'OwnNamespace', supported: true }] }, status });
+      instance(
+        csvs,
+        `default/${name}`,
+        {},
+        { spec: { installModes: [{ type: 'OwnNamespace', supported: true }] }, status },
+      );
     const operationState = {
       phase: 'Running',
       message: 'waiting for healthy state of apps/StatefulSet/db',
@@ -246,7 +285,14 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
       syncResult: {
         revision: '1',
         resources: [
-          { group: 'apps', version: 'v1', kind: 'StatefulSet', namespace: 'db', name: 'db', hookPhase: 'Running' },
+          {
+            group: 'apps',
+            version: 'v1',
+            kind: 'StatefulSet',
+            namespace: 'db',
+            name: 'db',
+            hookPhase: 'Running',
+          },
         ],
       },
     };
@@ -256,7 +302,11 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
       csv('copy', { phase: 'Failed', reason: 'Copied' }),
       csv('replaced', { phase: 'Replacing' }),
       object('argoproj.io/v1alpha1', 'Application', 'default/syncing', {
-        spec: { project: 'default', destination: {}, source: { repoURL: 'https://git.example.com/db', path: '.' } },
+        spec: {
+          project: 'default',
+          destination: {},
+          source: { repoURL: 'https://git.example.com/db', path: '.' },
+        },
         status: { operationState },
       }),
     );
@@ -265,13 +315,17 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     t.same(names(early.findings), ['mismatched', 'parent', 'refused']);
     t.match(early.on('mismatched'), [{ rule: 'olm-prerequisites', fix: /supports \(OwnNamespace\)/ }]);
     t.match(early.on('parent'), [{ message: /waits for VirtualService default\/active/ }]);
-    t.match(early.on('refused'), [{ rule: 'mesh-status', message: /Configured is False \(BadRequest: weights/ }]);
+    t.match(early.on('refused'), [
+      { rule: 'mesh-status', message: /Configured is False \(BadRequest: weights/ },
+    ]);
 
     const late = await scan({}, AN_HOUR_ON);
     t.match(late.on('installing'), [{ message: /Installing/ }]);
     t.match(late.on('waiting'), [{ rule: 'mesh-status' }]);
     t.match(late.on('syncing'), [{ rule: 'argocd-hook', action: 'warn', fix: /terminate-op/ }]);
-    t.match(late.on(csvs.metadata.name), [{ message: /half installed: it lacks Deployment olm-operator.*CRD subscr/ }]);
+    t.match(late.on(csvs.metadata.name), [
+      { message: /half installed: it lacks Deployment olm-operator.*CRD subscr/ },
+    ]);
     await follow(early.on('parent')[0]!.fix);
     t.notOk(await exists(meshObject('VirtualService', 'default/active')));
   });
@@ -281,14 +335,19 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     const app = { name: 'app', image: 'app' };
     const pods = [
       object('v1', 'Pod', 'meshed/bare', { spec: { containers: [app] } }),
-      object('v1', 'Pod', 'meshed/injected', { spec: { containers: [app, { name: 'istio-proxy', image: 'proxy' }] } }),
+      object('v1', 'Pod', 'meshed/injected', {
+        spec: { containers: [app, { name: 'istio-proxy', image: 'proxy' }] },
+      }),
     ];
     const hook = webhook('istio-system', {
       name: 'namespace.sidecar-injector.istio.io',
       namespaceSelector: { matchLabels: labels },
       rules: [webhookRule('', 'pods')],
     });
-    const injector = { ...configuration('istio-sidecar-injector', [hook]), kind: 'MutatingWebhookConfiguration' };
+    const injector = {
+      ...configuration('istio-sidecar-injector', [hook]),
+      kind: 'MutatingWebhookConfiguration',
+    };
     await create(namespace('meshed', { labels }));
     for (const pod of pods) await eventually('its ServiceAccount', () => create(pod).then(() => true));
     await create(injector);
@@ -299,27 +358,30 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     await succeed('PATCH', pathTo(namespace('meshed')), { metadata: { labels: null } });
   });
 
-  await t.test("the cluster's policy applies to rules and diagnoses alike, as it does in check", async (t) => {
-    const policy = {
-      rules: {
-        'olm-prerequisites': 'off',
-        'stuck-terminating': { overrides: [{ namespaces: ['draining'], action: 'off' }] },
-        'removed-api': { overrides: [{ namespaces: ['helm'], action: 'warn' }] },
-      },
-      exceptions: [
-        { rule: 'stuck-terminating', kinds: ['Mesh'], reason: 'known' },
-        { rule: 'removed-api', names: ['old'], reason: 'the vendor', expires: '2999-01-01' },
-      ],
-    };
-    await create(namespace('platform'), policyConfigMap(policy, 'team', 'platform'));
-    const verdicts = async (clock: () => number) => {
-      const { findings } = await scan({ policyNamespace: 'platform' }, clock);
-      return Object.fromEntries(findings.map(({ object, action }) => [object.name, action]));
-    };
-    const others = { parent: 'audit', syncing: 'warn', 'sh.helm.release.v1.doomed.v1': 'warn' };
-    t.same(await verdicts(AN_HOUR_ON), { ...others, old: 'audit' });
-    t.same(await verdicts(() => Date.parse('3000-01-01')), { ...others, old: 'deny' }, 'exceptions expire');
-  });
+  await t.test(
+    "the cluster's policy applies to rules and diagnoses alike, as it does in check",
+    async (t) => {
+      const policy = {
+        rules: {
+          'olm-prerequisites': 'off',
+          'stuck-terminating': { overrides: [{ namespaces: ['draining'], action: 'off' }] },
+          'removed-api': { overrides: [{ namespaces: ['helm'], action: 'warn' }] },
+        },
+        exceptions: [
+          { rule: 'stuck-terminating', kinds: ['Mesh'], reason: 'known' },
+          { rule: 'removed-api', names: ['old'], reason: 'the vendor', expires: '2999-01-01' },
+        ],
+      };
+      await create(namespace('platform'), policyConfigMap(policy, 'team', 'platform'));
+      const verdicts = async (clock: () => number) => {
+        const { findings } = await scan({ policyNamespace: 'platform' }, clock);
+        return Object.fromEntries(findings.map(({ object, action }) => [object.name, action]));
+      };
+      const others = { parent: 'audit', syncing: 'warn', 'sh.helm.release.v1.doomed.v1': 'warn' };
+      t.same(await verdicts(AN_HOUR_ON), { ...others, old: 'audit' });
+      t.same(await verdicts(() => Date.parse('3000-01-01')), { ...others, old: 'deny' }, 'exceptions expire');
+    },
+  );
 
   await t.test('a user who may read little is told what was left unread', async (t) => {
     const rbac = 'rbac.authorization.k8s.io';
@@ -333,12 +395,19 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
         subjects: [{ kind: 'ServiceAccount', name: 'viewer', namespace: 'shop' }],
       }),
     );
-    const { body } = await succeed('POST', '/api/v1/namespaces/shop/serviceaccounts/viewer/token', { spec: {} });
+    const { body } = await succeed('POST', '/api/v1/namespaces/shop/serviceaccounts/viewer/token', {
+      spec: {},
+    });
     const { token } = body.status;
-    const kubeconfig = cluster.workspace.write('viewer', kubeconfigFor(cluster.server, cluster.caFile, { token }));
+    const kubeconfig = cluster.workspace.write(
+      'viewer',
+      kubeconfigFor(cluster.server, cluster.caFile, { token }),
+    );
     await eventually('the binding', async () => {
       const headers = { authorization: `Bearer ${token}` };
-      return (await cluster.request('GET', pathTo(budget('v1', 'shop/'), ''), undefined, headers)).status === 200;
+      return (
+        (await cluster.request('GET', pathTo(budget('v1', 'shop/'), ''), undefined, headers)).status === 200
+      );
     });
 
     const own = await scan({ kubeconfig, namespace: 'shop' });
@@ -361,7 +430,11 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     t.same((await scan({ publish: true }, AN_HOUR_ON)).errors, []);
     const published = await reportsIn(old);
     t.same(
-      published.map(({ metadata, summary, results }: any) => [metadata.namespace, summary?.fail, results?.length]),
+      published.map(({ metadata, summary, results }: any) => [
+        metadata.namespace,
+        summary?.fail,
+        results?.length,
+      ]),
       [
         ['busy', 260, 250],
         ['default', 1, 4],
@@ -399,7 +472,10 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
     const args = ['scan', '--kubeconfig', cluster.kubeconfig];
     t.match(await toerail([...args, '-n', 'nowhere']), { status: 2, stderr: /no namespace "nowhere"/ });
     t.match(await toerail([...args, '--stuck-after', 'soon']), { status: 2, stderr: /such as 30s/ });
-    t.match(await toerail([...args, '-n', 'helm']), { status: 1, stdout: /^deny \[toerail\/removed-api\] Secret helm\// });
+    t.match(await toerail([...args, '-n', 'helm']), {
+      status: 1,
+      stdout: /^deny \[toerail\/removed-api\] Secret helm\//,
+    });
 
     const terminal = 'data:text/javascript,Object.assign(process.stderr,{isTTY:true,columns:60})';
     const onTerminal = ['--import', terminal, BUNDLE, ...args, '-n', 'shop'];

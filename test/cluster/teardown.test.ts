@@ -47,7 +47,11 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
     t.equal(status, 1);
     t.match(findings, [
       { rule: 'orphaned-apiservice', object: { name: api.metadata.name } },
-      { rule: 'stuck-terminating', action: 'deny', message: /APIService v1.subresources.kubevirt.io is unav/ },
+      {
+        rule: 'stuck-terminating',
+        action: 'deny',
+        message: /APIService v1.subresources.kubevirt.io is unav/,
+      },
     ]);
     t.match(unread, [{ resource: 'subresources.kubevirt.io/v1' }], 'broken discovery costs only its own API');
     t.match(stderr, /^toerail: note: could not read subresources.kubevirt.io\/v1: [^\n]+\n$/);
@@ -61,7 +65,10 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
   const cronJob = await succeed('GET', '/apis/batch/v1/namespaces/toerail/cronjobs/toerail-scan');
   async function runCronJob() {
     const { spec } = cronJob.body.spec.jobTemplate.spec.template;
-    const { daemon } = await startContainer(cluster, { metadata: { name: 'scan', namespace: 'toerail' }, spec });
+    const { daemon } = await startContainer(cluster, {
+      metadata: { name: 'scan', namespace: 'toerail' },
+      spec,
+    });
     return { code: (await daemon.exited).code, log: daemon.logs() };
   }
 
@@ -76,7 +83,9 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
 
   await t.test('with Toerail the delete is refused, and the printed commands complete it', async (t) => {
     const kubevirt = namespace('kubevirt');
-    const apis = ['v1', 'v1alpha3'].map((version) => apiService(`${version}.subresources.kubevirt.io`, 'kubevirt'));
+    const apis = ['v1', 'v1alpha3'].map((version) =>
+      apiService(`${version}.subresources.kubevirt.io`, 'kubevirt'),
+    );
     const own = configuration('virt-api', [webhook('kubevirt')]);
     const other = webhook('default', { name: 'other.example.com', failurePolicy: 'Ignore' });
     const shared = configuration('shared', [webhook('kubevirt'), other]);
@@ -138,7 +147,10 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
     const topic = instance(topics, 'default/orders', { finalizers: ['strimzi.io/topic-operator'] });
     await create(topic);
     const refused = await dryDelete(topics, /crd-in-use/);
-    t.match(refused, { status: 422, text: /strimzi.io\/topic-operator from 1 KafkaTopic object: default\/orders/ });
+    t.match(refused, {
+      status: 422,
+      text: /strimzi.io\/topic-operator from 1 KafkaTopic object: default\/orders/,
+    });
 
     await must(cluster.shell(/# Regardless: (.*)/.exec(refused.body.message)![1]!));
     t.match(await request('DELETE', `${pathTo(topics)}?dryRun=All`), { status: 200 }, 'confirmed');
@@ -153,7 +165,10 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
     const compartmentId = 'ocid1.compartment.oc1..a';
     const authority = { id: 'ocid1.certificateauthority.oc1..a' };
     const mesh = meshObject('Mesh', 'default/shop', { compartmentId, certificateAuthorities: [authority] });
-    const child = meshObject('VirtualService', 'default/cart', { compartmentId, mesh: { ref: { name: 'shop' } } });
+    const child = meshObject('VirtualService', 'default/cart', {
+      compartmentId,
+      mesh: { ref: { name: 'shop' } },
+    });
     await create(mesh, child);
     const refused = await dryDelete(mesh, /used by VirtualService default\/cart/);
     t.equal(refused.status, 422);
@@ -171,7 +186,11 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
     });
     const warningsOn = async (object: object) =>
       (await succeed('POST', `${pathTo(object, '')}?dryRun=All`, object)).warnings.join('\n');
-    const subscription = olm('v1alpha1', 'Subscription', 'db', { name: 'db', source: 'own', sourceNamespace: 'default' });
+    const subscription = olm('v1alpha1', 'Subscription', 'db', {
+      name: 'db',
+      source: 'own',
+      sourceNamespace: 'default',
+    });
     const warnings = await warningsOn(subscription);
     t.match(warnings, /has no OperatorGroup.*\n.*no CatalogSource own/);
     await must(cluster.shell(/echo .*/.exec(warnings)![0]));
@@ -192,7 +211,9 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
   });
 
   await t.test("the CronJob's scan publishes Reports under its own ServiceAccount", async (t) => {
-    const dead = configuration('dead', [webhook('nowhere', { rules: [webhookRule('example.com', 'widgets')] })]);
+    const dead = configuration('dead', [
+      webhook('nowhere', { rules: [webhookRule('example.com', 'widgets')] }),
+    ]);
     const group = { apiVersion: 'operators.coreos.com/v1', kind: 'OperatorGroup' };
     const second = { ...group, metadata: { name: 'second', namespace: 'default' } };
     await create(dead, second);

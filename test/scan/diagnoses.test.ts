@@ -52,7 +52,8 @@ const slice = (ready?: boolean) =>
   });
 
 t.test('a webhook whose Service has no ready endpoint', async (t) => {
-  const hooks = (creationTimestamp: string) => configuration('hooks', [webhook('shop')], { creationTimestamp });
+  const hooks = (creationTimestamp: string) =>
+    configuration('hooks', [webhook('shop')], { creationTimestamp });
   t.match(await scanOf(hooks(LONG_AGO), service('shop'), slice(false)), [
     { action: 'deny', message: /shop\/backend has no ready endpoint/ },
   ]);
@@ -60,15 +61,22 @@ t.test('a webhook whose Service has no ready endpoint', async (t) => {
   t.same(await scanOf(hooks(LONG_AGO), service('shop'), slice()), [], 'unset means ready');
   t.same(await scanOf(hooks(JUST_NOW), service('shop')), [], 'it is being installed');
   t.same(await scanOf(hooks(LONG_AGO), { ...service('shop'), spec: { type: 'ExternalName' } }), []);
-  t.same(await scanOf(configuration('by-url', [webhook('shop', { clientConfig: { url: 'https://localhost' } })])), []);
+  t.same(
+    await scanOf(configuration('by-url', [webhook('shop', { clientConfig: { url: 'https://localhost' } })])),
+    [],
+  );
 });
 
 t.test('an APIService that has just gone down only warns', async (t) => {
   const down = (lastTransitionTime: string) =>
     apiService('v1.metrics.example.com', 'shop', {
-      status: { conditions: [{ type: 'Available', status: 'False', reason: 'MissingEndpoints', lastTransitionTime }] },
+      status: {
+        conditions: [{ type: 'Available', status: 'False', reason: 'MissingEndpoints', lastTransitionTime }],
+      },
     });
-  t.match(await scanOf(down(JUST_NOW), service('shop')), [{ action: 'warn', message: /may only be starting/ }]);
+  t.match(await scanOf(down(JUST_NOW), service('shop')), [
+    { action: 'warn', message: /may only be starting/ },
+  ]);
   t.match(await scanOf(down(LONG_AGO), service('shop')), [{ action: 'deny' }]);
   t.match(await scanOf(down(JUST_NOW)), [{ action: 'deny', message: /does not exist/ }]);
 });
@@ -76,16 +84,28 @@ t.test('an APIService that has just gone down only warns', async (t) => {
 t.test('OLM', async (t) => {
   const kinds = ['CatalogSource', 'ClusterServiceVersion', 'InstallPlan', 'OperatorGroup', 'Subscription'];
   const crds = kinds.map((kind) => crd(kind, OLM));
-  const [olm, catalog] = ['olm-operator', 'catalog-operator'].map((name) => object('apps/v1', 'Deployment', name));
+  const [olm, catalog] = ['olm-operator', 'catalog-operator'].map((name) =>
+    object('apps/v1', 'Deployment', name),
+  );
   const packages = object(`${OLM}/v1alpha1`, 'ClusterServiceVersion', 'packageserver', {
     status: { phase: 'Succeeded' },
   });
   t.same(await scanOf(...crds, olm, catalog, packages), [], 'whole');
   t.same(await scanOf(catalog), [], "someone else's catalog-operator");
   t.same(await scanOf(...crds, apiService(`v1.packages.${OLM}`, 'shop')), [], 'in a hosted control plane');
-  t.same(await scanOf(crd('CatalogSource', OLM, { metadata: { creationTimestamp: JUST_NOW } })), [], 'under way');
-  t.match(await scanOf(...crds, olm, catalog), { length: 1, 0: { message: /lacks ClusterServiceVersion packageserver,/ } });
-  t.match(await scanOf(olm, catalog), { length: 1, 0: { fix: /# kubectl delete deployment olm-operator -n shop/ } });
+  t.same(
+    await scanOf(crd('CatalogSource', OLM, { metadata: { creationTimestamp: JUST_NOW } })),
+    [],
+    'under way',
+  );
+  t.match(await scanOf(...crds, olm, catalog), {
+    length: 1,
+    0: { message: /lacks ClusterServiceVersion packageserver,/ },
+  });
+  t.match(await scanOf(olm, catalog), {
+    length: 1,
+    0: { fix: /# kubectl delete deployment olm-operator -n shop/ },
+  });
 
   const subscription = (status: string) =>
     object(`${OLM}/v1alpha1`, 'Subscription', 'db', {
@@ -118,9 +138,14 @@ t.test('stuck deletes', async (t) => {
 
   const queue = instance(queues, 'shop/orders', deleted(JUST_NOW, 'a/drain'));
   const onUpdate = (more = {}) =>
-    configuration('hooks', [webhook('gone', { rules: [webhookRule('broker.example.com', 'queues', 'UPDATE')], ...more })]);
+    configuration('hooks', [
+      webhook('gone', { rules: [webhookRule('broker.example.com', 'queues', 'UPDATE')], ...more }),
+    ]);
   t.match(await stuck(queue, onUpdate()), [
-    { message: /refuses the update that would clear a finalizer/, fix: /\nkubectl delete validating.*\n# Last resort/ },
+    {
+      message: /refuses the update that would clear a finalizer/,
+      fix: /\nkubectl delete validating.*\n# Last resort/,
+    },
   ]);
   t.same(await stuck(queue, onUpdate({ failurePolicy: 'Ignore' })), []);
   t.same(await stuck(queue, onUpdate({ objectSelector: { matchLabels: { other: 'x' } } })), []);
@@ -130,7 +155,10 @@ t.test('stuck deletes', async (t) => {
     spec: { claimRef: { namespace: 'shop', name: 'data' } },
   });
   t.match(await stuck(volume), [
-    { message: /bound to PersistentVolumeClaim shop\/data/, fix: '{"finalizers":["kubernetes.io/pv-protection"]}' },
+    {
+      message: /bound to PersistentVolumeClaim shop\/data/,
+      fix: '{"finalizers":["kubernetes.io/pv-protection"]}',
+    },
   ]);
 
   const cleanUp = deleted(LONG_AGO, 'customresourcecleanup.apiextensions.k8s.io');
@@ -138,12 +166,16 @@ t.test('stuck deletes', async (t) => {
   t.match(unseen?.fix, /kubectl get queues.broker.example.com/);
   t.notMatch(unseen?.fix, /patch/, 'that would leave its objects in etcd');
 
-  const conditions = [{ type: 'NamespaceContentRemaining', status: 'True', message: 'widgets has 1 instance' }];
+  const conditions = [
+    { type: 'NamespaceContentRemaining', status: 'True', message: 'widgets has 1 instance' },
+  ];
   const shop = { ...namespace('shop', deleted(LONG_AGO)), spec: { finalizers: ['kubernetes'] } };
   t.match(await stuck({ ...shop, status: { conditions } }), [{ message: /reports: widgets has 1 instance/ }]);
   t.match(await stuck(shop), [{ fix: /kube-controller-manager/ }]);
 
-  const many = Array.from({ length: 500 }, (_, index) => instance(queues, `shop/q${index}`, deleted(LONG_AGO, 'a/drain')));
+  const many = Array.from({ length: 500 }, (_, index) =>
+    instance(queues, `shop/q${index}`, deleted(LONG_AGO, 'a/drain')),
+  );
   const [crowded] = await stuck(shop, ...many);
   t.match(crowded?.fix, /queues.broker.example.com\/q9 -n shop .*'$/, 'a fix is never cut short');
 

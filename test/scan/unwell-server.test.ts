@@ -35,7 +35,10 @@ async function scanOf(t: any, answers: Record<string, unknown>, options = {}) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => server.close().closeAllConnections());
-  const cluster = { server: `http://127.0.0.1:${(server.address() as any).port}`, 'insecure-skip-tls-verify': true };
+  const cluster = {
+    server: `http://127.0.0.1:${(server.address() as any).port}`,
+    'insecure-skip-tls-verify': true,
+  };
   const config = JSON.stringify({
     clusters: [{ name: 'c', cluster }],
     users: [{ name: 'u', user: {} }],
@@ -48,7 +51,10 @@ async function scanOf(t: any, answers: Record<string, unknown>, options = {}) {
 
 t.test('a list that breaks halfway keeps what it had found, and is named', async (t) => {
   const { findings, more, writes } = await scanOf(t, {
-    '/api/v1/services': { items: [terminating('first', { finalizers: ['a/b'] })], metadata: { continue: '+1' } },
+    '/api/v1/services': {
+      items: [terminating('first', { finalizers: ['a/b'] })],
+      metadata: { continue: '+1' },
+    },
     '/api/v1/services+1': 410,
   });
   t.match(findings, [{ object: { name: 'first' } }]);
@@ -59,7 +65,9 @@ t.test('a list that breaks halfway keeps what it had found, and is named', async
 t.test('owners that wait for each other are traced once', async (t) => {
   const waiting = (name: string, owner: string) =>
     terminating(name, { finalizers: ['foregroundDeletion'], ownerReferences: [{ uid: owner }] });
-  const { findings } = await scanOf(t, { '/api/v1/services': { items: [waiting('a', 'b'), waiting('b', 'a')] } });
+  const { findings } = await scanOf(t, {
+    '/api/v1/services': { items: [waiting('a', 'b'), waiting('b', 'a')] },
+  });
   t.match(findings[0]?.message, /: it waits for Service shop\/b, where it waits for Service shop\/a$/);
 });
 
@@ -74,7 +82,10 @@ t.test("a failed list keeps its kind's Report, and one refusal stops no other wr
     },
     { publish: true },
   );
-  t.same(writes, [`DELETE ${REPORTS}/namespaces/stale/reports/toerail`, `POST ${REPORTS}/namespaces/shop/reports`]);
+  t.same(writes, [
+    `DELETE ${REPORTS}/namespaces/stale/reports/toerail`,
+    `POST ${REPORTS}/namespaces/shop/reports`,
+  ]);
   t.same(errors, [{ message: 'cannot publish: stale: it broke' }]);
 });
 

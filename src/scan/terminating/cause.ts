@@ -41,5 +41,8 @@ export function waitingFor(remnants: readonly Remnant[], { patience }: Tracing):
     .map((through) => ({ text: '', advice, through, isUnderWay: isUnderWay(through) }));
   const rest = remnants.slice(MOST_FOLLOWED);
   if (rest.length === 0) return causes;
-  return [...causes, { text: `it waits for ${rest.length} more`, advice, isUnderWay: rest.every(isUnderWay) }];
+  return [
+    ...causes,
+    { text: `it waits for ${rest.length} more`, advice, isUnderWay: rest.every(isUnderWay) },
+  ];
 }

@@ -63,7 +63,10 @@ const BUILT_IN: Record<string, (remnant: Remnant, tracing: Tracing) => Cause[]> 
       {
         text: 'it waits for its objects to go, and the scan saw none',
         advice: 'look for objects that carry finalizers, and at its Terminating condition',
-        commands: [`kubectl get ${shellWord(name)} --all-namespaces`, `kubectl describe crd ${shellWord(name)}`],
+        commands: [
+          `kubectl get ${shellWord(name)} --all-namespaces`,
+          `kubectl describe crd ${shellWord(name)}`,
+        ],
       },
     ];
   },

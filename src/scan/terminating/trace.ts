@@ -80,7 +80,9 @@ function directCauses(remnant: Remnant, tracing: Tracing): Cause[] {
   const { type, object } = remnant;
   // A deletionTimestamp is the end of the grace period, which for a pod may be hours away.
   if (object.spec?.nodeName && tracing.patience.isAhead(remnant.since)) {
-    return [{ text: `the grace period runs until ${remnant.since}`, advice: 'let pods stop', isUnderWay: true }];
+    return [
+      { text: `the grace period runs until ${remnant.since}`, advice: 'let pods stop', isUnderWay: true },
+    ];
   }
   const causes = [
     ...(isNamespace(type) ? causesOfNamespace(remnant, tracing) : []),

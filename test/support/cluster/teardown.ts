@@ -48,7 +48,8 @@ export function teardownKit(cluster: Cluster) {
     /** Runs the commands of a fix as they are printed. */
     follow: (fix: string) => must(cluster.shell(commandsIn(fix).join('\n'))),
     /** Uncomments and runs the last resort of a fix. */
-    lastResort: (fix: string) => must(cluster.shell(fix.split(/^# Last resort.*\n/m)[1]!.replaceAll(/^# /gm, ''))),
+    lastResort: (fix: string) =>
+      must(cluster.shell(fix.split(/^# Last resort.*\n/m)[1]!.replaceAll(/^# /gm, ''))),
 
     async scan(options: Partial<ScanOptions> = {}, clock?: () => number) {
       const report = await scan({ kubeconfig: cluster.kubeconfig, stuckAfter: 300_000, ...options }, clock);
@@ -63,7 +64,9 @@ export function teardownKit(cluster: Cluster) {
       const server = createServer(await issueAuthority(Date.now(), 86_400_000), ({ url = '' }, response) => {
         const groupVersion = apiVersions.find((version) => url.split('?')[0] === `/apis/${version}`);
         response.writeHead(groupVersion ? 200 : 404, { 'content-type': 'application/json' });
-        response.end(JSON.stringify({ apiVersion: 'v1', kind: 'APIResourceList', groupVersion, resources: [] }));
+        response.end(
+          JSON.stringify({ apiVersion: 'v1', kind: 'APIResourceList', groupVersion, resources: [] }),
+        );
       });
       await once(server.listen(9443, body.spec.clusterIP), 'listening');
       cluster.onStop(() => server.close().closeAllConnections());
