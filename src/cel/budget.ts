@@ -2,7 +2,7 @@
 // A step is about what one node of an expression takes. bench/runaway.ts holds the prices to the clock.
 import { Optional } from '@marcbachmann/cel-js';
 
-export const BUDGET = 150_000;
+export const BUDGET = 100_000;
 
 export const PRICES = {
   /** An error that `||`, `&&`, `all` or `exists` goes past. */
@@ -83,7 +83,7 @@ const COSTS = new Map<string, (...operands: unknown[]) => number>([
   ['!=', comparison],
   ['in', membership],
   ['+', (a, b) => (lengthOf(a) + lengthOf(b)) / (Array.isArray(a) ? 2 : CHARACTERS_A_STEP)],
-  ['size', (value) => (Array.isArray(value) || value instanceof Map ? 0 : lengthOf(value) / 6)],
+  ['size', (value) => (Array.isArray(value) || value instanceof Map ? 0 : lengthOf(value) / 4)],
   ['startsWith', (_, prefix) => textCost(prefix)],
   ['endsWith', (_, suffix) => textCost(suffix)],
   ['contains', (a, b, c) => (c === undefined ? search(a, b) : pairwise(b, c))],
