@@ -35,6 +35,13 @@ t.test("Toerail's own policy is the last to be offered", async (t) => {
   t.match(await finding(workload(), [own, tenant]), { fix: '--resource-name=tenant ' });
 });
 
+t.test("Toerail's own policy, alone, is no sign of the plugin", async (t) => {
+  const own = psp('toerail');
+  own.metadata.labels = { 'app.kubernetes.io/name': 'toerail' };
+  t.same(await check(workload(), own, enforced('auto')), SILENT);
+  t.match(await finding(workload(), own), { action: 'deny' }, 'unless it is known to be on');
+});
+
 t.test('the closest usable policy is named, with the fields that it refuses', async (t) => {
   const cluster = [granted, psp('network', { hostNetwork: true }), grant('network', account('default'))];
   t.match(await finding(workload({ hostNetwork: true, hostPID: true }), cluster), {

@@ -50,6 +50,9 @@ export function pspRefusal(
   if (enforced === 'false') return undefined;
   const policies = policiesInForce(context);
   if (policies.length === 0) return undefined;
+  const isEnforced = (): boolean => enforced === 'true' || showsPluginIsOn(context);
+  // The chart brings its policy to every cluster that could need one, so that alone suggests nothing.
+  if (policies.every(isToerails) && !isEnforced()) return undefined;
 
   const pod = withoutDeclinedToken(context, written);
   if (firstUsable(context, pod, admitting(pod, policies))) return undefined;
@@ -66,7 +69,7 @@ export function pspRefusal(
   const closest = refusing.find(({ policy }) => policy === usable) ?? candidates[0];
   return (
     closest && {
-      isEnforced: enforced === 'true' || showsPluginIsOn(context),
+      isEnforced: isEnforced(),
       closest,
       mayUseClosest: usable !== undefined,
       grantable: candidates.find(({ violations }) => violations.length === 0)?.policy,
