@@ -22,11 +22,19 @@ export interface RunawayFigures {
   limitMs: number;
 }
 
+function waitedMilliseconds(): number {
+  if (process.platform !== 'linux') return 0;
+  return Number(readFileSync('/proc/self/schedstat', 'utf8').split(' ')[1]) / 1e6;
+}
+
 /** The clock, less the time that Linux kept this thread waiting for a core. */
 function ownMilliseconds(): number {
-  const waited =
-    process.platform === 'linux' ? readFileSync('/proc/self/schedstat', 'utf8').split(' ')[1] : 0;
-  return performance.now() - Number(waited) / 1e6;
+  for (;;) {
+    const waited = waitedMilliseconds();
+    const now = performance.now();
+    // A wait between the two readings would count on one side only.
+    if (waitedMilliseconds() === waited) return now - waited;
+  }
 }
 
 async function timeReviews(expression: string): Promise<number[]> {
