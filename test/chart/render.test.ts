@@ -7,18 +7,22 @@ import { CHART, needsTools, toolPath } from '../support/cluster/index.ts';
 import { objectsOf } from '../support/judge.ts';
 import { ROOT } from '../support/shared.ts';
 
-const helm = needsTools('helm-3', 'helm-4');
+const needsHelm = () => needsTools('helm-3', 'helm-4');
 
-t.test('it renders the same bytes every time, and the same objects with Helm 3 and 4', helm, async (t) => {
-  for (const values of [{}, { ...EVERYTHING, tls: { mode: 'certManager' } }]) {
-    const first = await render(values);
-    t.equal((await render(values)).text, first.text);
-    const inAnyOrder = ({ objects }) => objects.map((object) => JSON.stringify(object)).sort();
-    t.same(inAnyOrder(await render(values, { helm: 4 })), inAnyOrder(first));
-  }
-});
+t.test(
+  'it renders the same bytes every time, and the same objects with Helm 3 and 4',
+  needsHelm(),
+  async (t) => {
+    for (const values of [{}, { ...EVERYTHING, tls: { mode: 'certManager' } }]) {
+      const first = await render(values);
+      t.equal((await render(values)).text, first.text);
+      const inAnyOrder = ({ objects }) => objects.map((object) => JSON.stringify(object)).sort();
+      t.same(inAnyOrder(await render(values, { helm: 4 })), inAnyOrder(first));
+    }
+  },
+);
 
-t.test('each release of Kubernetes gets what it has, and no more', helm, async (t) => {
+t.test('each release of Kubernetes gets what it has, and no more', needsHelm(), async (t) => {
   for (const version of [
     '1.21.0',
     'v1.24.17-eks-1a2b',
@@ -44,7 +48,7 @@ t.test('each release of Kubernetes gets what it has, and no more', helm, async (
   t.match((await tryRender({}, { version: '1.20.15' })).stderr, 'kubeVersion');
 });
 
-t.test('wrong values are refused, by name', helm, async (t) => {
+t.test('wrong values are refused, by name', needsHelm(), async (t) => {
   const reviewing = (group, resource) => ({
     webhook: { extraRules: [{ apiGroups: [group], resources: [resource] }] },
   });
@@ -77,7 +81,7 @@ t.test('values.yaml shows every value that the schema allows', async (t) => {
   t.same(unshown(schema, values), ['global', 'enabled'], 'but for those that a parent chart sets');
 });
 
-t.test('the webhooks are narrow', helm, async (t) => {
+t.test('the webhooks are narrow', needsHelm(), async (t) => {
   const { webhooks } = await render({ failurePolicy: 'Fail' });
   const nameOf = ({ name }) => name.split('.')[0];
   const rules = webhooks.flatMap((webhook) => webhook.rules);
@@ -109,7 +113,7 @@ t.test('the webhooks are narrow', helm, async (t) => {
   );
 });
 
-t.test('the server can read no Secret but its own, and write only what it keeps', helm, async (t) => {
+t.test('the server can read no Secret but its own, and write only what it keeps', needsHelm(), async (t) => {
   const grantsOf = async (values) => {
     const { one } = await render(values);
     return [...one('ClusterRole').rules, ...one('Role').rules];
@@ -144,7 +148,7 @@ t.test('the server can read no Secret but its own, and write only what it keeps'
   );
 });
 
-t.test('the policy value reaches the ConfigMap as it was typed', helm, async (t) => {
+t.test('the policy value reaches the ConfigMap as it was typed', needsHelm(), async (t) => {
   const policyOf = async (values) =>
     (await render(values)).all('ConfigMap').find(({ metadata }) => metadata.name === 'toerail-policy').data[
       'policy.yaml'
@@ -163,7 +167,7 @@ t.test('the policy value reaches the ConfigMap as it was typed', helm, async (t)
   );
 });
 
-t.test('extraArgs come last, and the longest release name still fits', helm, async (t) => {
+t.test('extraArgs come last, and the longest release name still fits', needsHelm(), async (t) => {
   const { one, objects } = await render(
     { ...EVERYTHING, extraArgs: ['--ca-overlap=600'] },
     { release: 'r'.repeat(53) },
@@ -175,7 +179,7 @@ t.test('extraArgs come last, and the longest release name still fits', helm, asy
 
 t.test(
   'the chart passes toerail check under the strict preset, in a restricted namespace',
-  helm,
+  needsHelm(),
   async (t) => {
     const [namespace] = objectsOf(readFileSync(join(ROOT, 'deploy/manifests/toerail.yaml'), 'utf8'));
     t.equal(namespace.metadata.labels['pod-security.kubernetes.io/enforce'], 'restricted');
@@ -202,7 +206,7 @@ t.test(
   },
 );
 
-t.test('the ServiceMonitor and the NetworkPolicy fit the Service and the pods', helm, async (t) => {
+t.test('the ServiceMonitor and the NetworkPolicy fit the Service and the pods', needsHelm(), async (t) => {
   const { one } = await render({ ...EVERYTHING, port: 8443, metricsPort: 8080 });
   const pod = one('Deployment').spec.template;
   const { selector, endpoints } = one('ServiceMonitor').spec;
