@@ -69,8 +69,8 @@ export function rbacAllows(
   if (local instanceof Unknown) return local;
 
   let answer: false | Unknown = false;
-  for (const binding of [...clusterWide, ...local]) {
-    if (!binding.roleRef || !bindsTo(binding, access)) continue;
+  for (const binding of [...bindingsOf(access, clusterWide), ...bindingsOf(access, local)]) {
+    if (!binding.roleRef) continue;
     const { kind, name } = binding.roleRef;
     const role =
       kind === 'Role'
@@ -83,12 +83,25 @@ export function rbacAllows(
   return answer;
 }
 
-function bindsTo(binding: Binding, { user, groups }: Access): boolean {
-  return (binding.subjects ?? []).some(({ kind, name, namespace }) => {
-    if (kind === 'Group') return groups.includes(name);
-    if (kind === 'User') return name === user;
-    return user === `system:serviceaccount:${namespace || binding.metadata.namespace}:${name}`;
-  });
+const subjectIndexes = new WeakMap<readonly Binding[], Map<string, Binding[]>>();
+
+/** A workload asks once for each PodSecurityPolicy, so each question must not read every binding. */
+function bindingsOf({ user, groups }: Access, all: readonly Binding[]): Binding[] {
+  const index = subjectIndexes.get(all) ?? bySubject(all);
+  subjectIndexes.set(all, index);
+  return [`User ${user}`, ...groups.map((group) => `Group ${group}`)].flatMap((key) => index.get(key) ?? []);
+}
+
+function bySubject(all: readonly Binding[]): Map<string, Binding[]> {
+  const index = new Map<string, Binding[]>();
+  for (const binding of all) {
+    for (const { kind, name, namespace } of binding.subjects ?? []) {
+      const account = `User system:serviceaccount:${namespace || binding.metadata.namespace}:${name}`;
+      const key = kind === 'Group' || kind === 'User' ? `${kind} ${name}` : account;
+      if (!index.get(key)?.push(binding)) index.set(key, [binding]);
+    }
+  }
+  return index;
 }
 
 function grantsWithAggregation(
