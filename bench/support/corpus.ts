@@ -1,14 +1,15 @@
 // Real objects, from the rendered charts in ../shared.
 import { readdirSync, readFileSync } from 'node:fs';
-import { objectsOf } from '../../test/support/judge.ts';
+import { readManifests } from '../../src/manifests/read.ts';
 import { sharedPath } from '../../test/support/shared.ts';
 
 export function chartObjects(years = ['2021', '2026']): any[] {
-  return years.flatMap((year) =>
-    readdirSync(sharedPath('data', 'charts', year)).flatMap((file) =>
-      objectsOf(readFileSync(sharedPath('data', 'charts', year, file), 'utf8')),
-    ),
+  const files = years.flatMap((year) =>
+    readdirSync(sharedPath('data', 'charts', year)).map((file) => sharedPath('data', 'charts', year, file)),
   );
+  return files
+    .flatMap((file) => [...readManifests(readFileSync(file, 'utf8'), file)])
+    .map(({ object }) => object);
 }
 
 export const inNamespace = (object: any, namespace: string): any => ({
