@@ -5,11 +5,9 @@ import { rankOf } from './operator-apis.ts';
 import { OPERATOR_TABLE } from './operator-table.ts';
 
 const apiVersion = text(
-  z
-    .string()
-    .regex(/^([a-z0-9.-]+\/)?[a-z][a-z0-9-]*$/, {
-      error: 'must be an apiVersion such as example.com/v1alpha1',
-    }),
+  z.string().regex(/^([a-z0-9.-]+\/)?[a-z][a-z0-9-]*$/, {
+    error: 'must be an apiVersion such as example.com/v1alpha1',
+  }),
 );
 
 const operatorRelease = text()
