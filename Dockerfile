@@ -6,13 +6,13 @@ FROM --platform=$BUILDPLATFORM docker.io/library/node:24-slim AS build
 WORKDIR /src
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
-COPY scripts/build.ts scripts/
+COPY scripts/build.ts scripts/third-party-notices.ts scripts/
 COPY src src
 RUN npm run prepare
 
 FROM ${BASE}
 LABEL org.opencontainers.image.title=toerail org.opencontainers.image.licenses=Apache-2.0
-COPY --from=build /src/dist/toerail.mjs /app/
+COPY --from=build /src/dist/toerail.mjs /src/dist/THIRD-PARTY-NOTICES.txt /app/
 COPY LICENSE /app/
 ENV PATH=/nodejs/bin:/usr/local/bin:/usr/bin:/bin
 USER 65532:65532

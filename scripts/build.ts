@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, type Plugin } from 'esbuild';
+import { thirdPartyNotices } from './third-party-notices.ts';
 
 /** Fastify loads these only for route schemas and for `inject`, and Toerail uses neither. */
 const NEVER_LOADED = ['@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'];
@@ -21,9 +22,10 @@ const credentialsOnly: Plugin = {
   },
 };
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: ['src/main.ts'],
   write: false,
+  metafile: true,
   bundle: true,
   minify: true,
   platform: 'node',
@@ -42,3 +44,4 @@ const escaped = (character: string): string => `\\u${character.charCodeAt(0).toS
 const code = outputFiles.map(({ text }) => text.replaceAll(/[\u0080-\uffff]/g, escaped)).join('');
 mkdirSync('dist', { recursive: true });
 writeFileSync('dist/toerail.mjs', code, { mode: 0o755 });
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', thirdPartyNotices(metafile));

@@ -71,6 +71,7 @@ t.test('the image holds the bundle alone, which runs as it is', needs, async (t)
   t.same(readdirSync(root, { recursive: true }).map(String).sort(), [
     'app',
     'app/LICENSE',
+    'app/THIRD-PARTY-NOTICES.txt',
     'app/toerail.mjs',
   ]);
   const [program, bundle] = config.Entrypoint;

@@ -23,9 +23,15 @@ t.test('from the tarball', async (t) => {
   const files = (await must(run('tar', ['-tzf', tarball]))).stdout.trim().split('\n');
   t.same(files.filter((file) => !/^package\/(policies\/|README)/.test(file)).sort(), [
     'package/LICENSE',
+    'package/dist/THIRD-PARTY-NOTICES.txt',
     'package/dist/toerail.mjs',
     'package/package.json',
   ]);
+  const notices = readFileSync(join(checkout, 'dist/THIRD-PARTY-NOTICES.txt'), 'utf8');
+  t.match(notices, /^fastify \S+ \(MIT\)\n\nMIT License\n\nCopyright/m);
+  t.match(notices, /^@kubernetes\/client-node \S+ \(Apache-2.0\)\n\nApache License/m);
+  t.match(notices, /^asn1js \S+ \(BSD-3-Clause\)/m, 'the dependencies of dependencies are there');
+  t.notMatch(notices, /^(esbuild|light-my-request) /m, 'what is not bundled is not');
 
   const prefix = scratchFolder(t);
   await npm(prefix, 'install', '--global', `--prefix=${prefix}`, tarball);
