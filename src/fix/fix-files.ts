@@ -2,7 +2,7 @@ import type { Finding } from '../engine/finding.ts';
 import { review } from '../engine/review.ts';
 import { type Setting, withBatch } from '../engine/setting.ts';
 import { type Subject, subjectOf } from '../engine/subject.ts';
-import type { Document } from '../manifests/documents.ts';
+import { groupBy } from '../kube/indexing.ts';
 import type { InputFile } from '../manifests/inputs.ts';
 import { placeAll } from '../manifests/placement.ts';
 import type { Manifest } from '../manifests/read.ts';
@@ -19,16 +19,6 @@ export interface Result extends Repair {
 function soleNamespace(manifests: readonly Manifest[]): string | undefined {
   const named = new Set(manifests.flatMap(({ object }) => object.metadata.namespace || []));
   return named.size === 1 ? [...named][0] : undefined;
-}
-
-function byDocument<T>(items: readonly T[], documentOf: (item: T) => Document): Map<Document, T[]> {
-  const groups = new Map<Document, T[]>();
-  for (const item of items) {
-    const group = groups.get(documentOf(item));
-    if (group) group.push(item);
-    else groups.set(documentOf(item), [item]);
-  }
-  return groups;
 }
 
 async function judge(
@@ -64,13 +54,13 @@ export async function fixFiles(
     setting,
     namespace,
   );
-  const repairs = byDocument(
+  const repairs = groupBy(
     results.filter(({ edits }) => edits.length > 0),
     ({ manifest }) => manifest.document,
   );
 
   const edited = files.map((file) => {
-    const documents = byDocument(file.manifests, ({ document }) => document);
+    const documents = groupBy(file.manifests, ({ document }) => document);
     const splices = [...documents].flatMap(([document, manifests]) => {
       const wanted = repairs.get(document);
       if (!wanted) return [];

@@ -1,6 +1,7 @@
 // Turns edits into the least change to a document's text. Nothing here is trusted: `edit-document.ts` proves it.
 import { applyEdits, childOf } from '../engine/edits.ts';
 import type { Edit } from '../engine/finding.ts';
+import { groupBy } from '../kube/indexing.ts';
 import { isRecord } from '../kube/object.ts';
 import type { YamlNode } from '../manifests/yaml-positions.ts';
 import type { Layout } from './layout.ts';
@@ -31,12 +32,16 @@ export function splicesFor(layout: Layout, root: YamlNode, edits: readonly Edit[
 }
 
 function byFirstKey(edits: readonly Edit[]): Map<Key, Edit[]> {
-  const groups = new Map<Key, Edit[]>();
-  for (const { path, value } of edits) {
-    const [key = '', ...rest] = path;
-    groups.set(key, [...(groups.get(key) ?? []), { path: rest, value }]);
-  }
-  return groups;
+  const groups = [...groupBy(edits, ({ path }) => path[0] ?? '')];
+  return new Map(
+    groups.map(([key, group]) => [key, group.map(({ path, value }) => ({ path: path.slice(1), value }))]),
+  );
+}
+
+function entryOf({ kind, children }: YamlNode, key: Key): { keyNode?: YamlNode; child?: YamlNode } {
+  if (kind === 'sequence') return { child: children[Number(key)] };
+  const keyAt = children.findLastIndex((child, at) => at % 2 === 0 && child.value === key);
+  return keyAt < 0 ? {} : { keyNode: children[keyAt], child: children[keyAt + 1] };
 }
 
 function editNode(layout: Layout, node: YamlNode, edits: readonly Edit[]): Splice[] {
@@ -49,9 +54,7 @@ function editNode(layout: Layout, node: YamlNode, edits: readonly Edit[]): Splic
   const splices: Splice[] = [];
   const added: Entry[] = [];
   for (const [key, below] of byFirstKey(edits)) {
-    const keyAt = node.children.findLastIndex((child, at) => at % 2 === 0 && child.value === key);
-    const keyNode = node.kind === 'mapping' ? node.children[keyAt] : undefined;
-    const child = node.kind === 'mapping' ? keyNode && node.children[keyAt + 1] : node.children[Number(key)];
+    const { keyNode, child } = entryOf(node, key);
     if (!child) {
       // The key may come through `<<`, and then the new entry must hold all that it held.
       added.push([key, applyEdits(childOf(node.value, key), below)]);

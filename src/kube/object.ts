@@ -68,6 +68,11 @@ export function apiVersionOf(group: string, version: string): string {
   return group === '' ? version : `${group}/${version}`;
 }
 
+/** `shop/orders`, or the bare name of a cluster-scoped object. */
+export function placeOf({ namespace, name = '' }: Pick<Metadata, 'namespace' | 'name'>): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
 export function controllerOf(object: KubeObject): OwnerReference | undefined {
   const owners = object.metadata.ownerReferences;
   return Array.isArray(owners) ? owners.find((owner) => owner?.controller === true) : undefined;

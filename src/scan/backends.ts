@@ -2,8 +2,8 @@
 import type { Facts } from '../engine/facts.ts';
 import { backendServices, type ServiceReference } from '../facts/backends.ts';
 import { defineFact, identity, keepKeys, type Need } from '../facts/fact.ts';
-import type { KubeObject } from '../kube/object.ts';
-import { groupBy, perList, placeOf } from '../rules/teardown/guard.ts';
+import { groupBy, memoized } from '../kube/indexing.ts';
+import { type KubeObject, placeOf } from '../kube/object.ts';
 import { shellWord } from '../text/shell.ts';
 
 const SERVICE_NAME = 'kubernetes.io/service-name';
@@ -28,7 +28,7 @@ const endpointSlices = defineFact<EndpointSlice>({
 
 export const BACKEND_NEEDS: readonly Need[] = [backendServices, endpointSlices];
 
-const readyByService = perList((slices: readonly EndpointSlice[]) =>
+const readyByService = memoized((slices: readonly EndpointSlice[]) =>
   groupBy(slices, ({ metadata, endpoints }) =>
     endpoints?.length ? metadata.labels?.[SERVICE_NAME] : undefined,
   ),

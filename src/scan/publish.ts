@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import { type ApiClient, hasStatus } from '../cluster/client.ts';
 import { type Collection, listPages, pathOf } from '../cluster/resources.ts';
 import type { Finding } from '../engine/finding.ts';
+import { groupBy } from '../kube/indexing.ts';
 import { apiVersionOf } from '../kube/object.ts';
-import { groupBy } from '../rules/teardown/guard.ts';
 import { counted, messageOf } from '../text/phrases.ts';
 import { contentOf, REPORT_LABELS, REPORT_NAME, type ReportObject, substanceOf } from './report-objects.ts';
 

@@ -1,7 +1,7 @@
 import { hasStatus } from '../cluster/client.ts';
 import { nameOfResource } from '../cluster/fact-reads.ts';
+import { groupBy } from '../kube/indexing.ts';
 import type { ResourceType } from '../kube/object.ts';
-import { groupBy } from '../rules/teardown/guard.ts';
 import { messageOf, someOf } from '../text/phrases.ts';
 
 const FORBIDDEN = 'RBAC does not allow it';

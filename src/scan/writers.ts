@@ -1,7 +1,7 @@
 // A listed object comes in the version that was asked for. Only its managedFields tell what clients write.
 import type { Finding } from '../engine/finding.ts';
+import { groupBy } from '../kube/indexing.ts';
 import { isRecord, type KubeObject, type ManagedFieldsEntry } from '../kube/object.ts';
-import { groupBy } from '../rules/teardown/guard.ts';
 import { someOf } from '../text/phrases.ts';
 import { printableLine } from '../text/printable.ts';
 import type { ServedType } from './discovery.ts';

@@ -1,6 +1,7 @@
 import type { Fault } from '../../engine/finding.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { intercepts, mutatingWebhooks, type WebhookConfiguration } from '../../facts/webhooks.ts';
+import { memoized } from '../../kube/indexing.ts';
 import { isRecord, type KubeObject } from '../../kube/object.ts';
 import { formatDuration, guessDuration, HOUR, MINUTE, parseDuration } from './go-duration.ts';
 
@@ -57,12 +58,9 @@ function* invalidDurations(spec: CertificateSpec): Iterable<Fault> {
   };
 }
 
-const rewriters = new WeakMap<readonly WebhookConfiguration[], boolean>();
-
 /** Up to 1.13, cert-manager's mutating webhook takes every resource of its group and re-encodes it. */
-function rewritesCertificates(configurations: readonly WebhookConfiguration[]): boolean {
-  let rewrites = rewriters.get(configurations);
-  rewrites ??= configurations
+const rewritesCertificates = memoized((configurations: readonly WebhookConfiguration[]) =>
+  configurations
     .flatMap(({ webhooks }) => webhooks ?? [])
     .some(
       (webhook) =>
@@ -71,10 +69,8 @@ function rewritesCertificates(configurations: readonly WebhookConfiguration[]): 
           webhook.rules?.some(
             (rule) => rule.apiGroups?.includes(CERTIFICATE.group) && rule.resources?.includes('*/*'),
           )),
-    );
-  rewriters.set(configurations, rewrites);
-  return rewrites;
-}
+    ),
+);
 
 /** A live object has already been rewritten. What Git says survives only in the record of the last apply. */
 function lastAppliedSpec({ object, subject }: CertificateContext): CertificateSpec {

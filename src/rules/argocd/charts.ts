@@ -1,26 +1,24 @@
 // Recognises a catalogued chart, from a rendered Job or from an Application's source.
+import { memoized } from '../../kube/indexing.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { matchesAnyGlob, matchesGlob } from '../../text/glob.ts';
 import { CATALOGUE } from './catalogue.ts';
 import type { Chart, HookOptions } from './hook-options.ts';
 
-const catalogues = new WeakMap<readonly Chart[], readonly Chart[]>();
+const catalogueWith = memoized((charts: readonly Chart[]): readonly Chart[] => {
+  const byName = new Map<string, Chart>(charts.map(({ name }) => [name, { name }]));
+  for (const entry of [...CATALOGUE, ...charts]) {
+    const earlier = byName.get(entry.name);
+    const repositories = [...(earlier?.repositories ?? []), ...(entry.repositories ?? [])];
+    const jobs = [...(earlier?.jobs ?? []), ...(entry.jobs ?? [])];
+    byName.set(entry.name, { ...earlier, ...entry, repositories, jobs });
+  }
+  return [...byName.values()];
+});
 
 /** The policy's entries, which come first, and the built-in ones. */
 export function catalogueOf({ charts }: Pick<HookOptions, 'charts'>): readonly Chart[] {
-  let catalogue = catalogues.get(charts);
-  if (!catalogue) {
-    const byName = new Map<string, Chart>(charts.map(({ name }) => [name, { name }]));
-    for (const entry of [...CATALOGUE, ...charts]) {
-      const earlier = byName.get(entry.name);
-      const repositories = [...(earlier?.repositories ?? []), ...(entry.repositories ?? [])];
-      const jobs = [...(earlier?.jobs ?? []), ...(entry.jobs ?? [])];
-      byName.set(entry.name, { ...earlier, ...entry, repositories, jobs });
-    }
-    catalogue = [...byName.values()];
-    catalogues.set(charts, catalogue);
-  }
-  return catalogue;
+  return catalogueWith(charts);
 }
 
 /** The name in `Chart.yaml`. */

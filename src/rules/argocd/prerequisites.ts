@@ -1,6 +1,7 @@
 // What a pod needs before it can start, and when a sync of the same files provides it.
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import type { ObjectSet } from '../../facts/object-set.ts';
+import { groupBy, memoized } from '../../kube/indexing.ts';
 import { groupOf, type KubeObject } from '../../kube/object.ts';
 import { firstStepOf, isAfter, type Step } from './sync-order.ts';
 
@@ -76,22 +77,14 @@ export function prerequisitesOf(pod: V1PodSpec): Prerequisite[] {
   return all.filter(({ kind, name }) => !seen.has(`${kind}/${name}`) && seen.add(`${kind}/${name}`));
 }
 
-const providerIndexes = new WeakMap<ObjectSet, Map<string, KubeObject[]>>();
-
 /** A chart may render an object twice, as a hook and as an ordinary object, so this keeps every copy. */
-function providersIn(batch: ObjectSet): Map<string, KubeObject[]> {
-  let index = providerIndexes.get(batch);
-  if (index) return index;
-  index = new Map();
-  for (const object of batch.objects) {
+const providersIn = memoized((batch: ObjectSet) =>
+  groupBy(batch.objects, (object) => {
     const { name, namespace } = object.metadata;
     const secret = SECRET_MAKERS.get(`${object.kind}.${groupOf(object.apiVersion)}`)?.(object as SecretMaker);
-    const key = `${namespace} ${secret === undefined ? `${object.kind} ${name}` : `Secret ${secret}`}`;
-    index.set(key, [...(index.get(key) ?? []), object]);
-  }
-  providerIndexes.set(batch, index);
-  return index;
-}
+    return `${namespace} ${secret === undefined ? `${object.kind} ${name}` : `Secret ${secret}`}`;
+  }),
+);
 
 /** The object of the batch that first provides something, if that is only after `step`. */
 export function lateProvider(

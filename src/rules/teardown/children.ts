@@ -8,9 +8,10 @@ import {
   typeDefinedBy,
 } from '../../facts/custom-resources.ts';
 import { defineFact, type Fact } from '../../facts/fact.ts';
-import { groupOf, isRecord, type KubeObject } from '../../kube/object.ts';
+import { groupBy, memoized } from '../../kube/indexing.ts';
+import { groupOf, isRecord, type KubeObject, placeOf } from '../../kube/object.ts';
 import type { TypedObject } from './commands.ts';
-import { groupBy, isInBatch, perList, placeOf, type Surroundings } from './guard.ts';
+import { isInBatch, type Surroundings } from './guard.ts';
 import { idFieldOf, MESH_GROUP, MESH_RELATIONS, MESH_TYPES, type Relation } from './mesh-graph.ts';
 
 type Path = readonly string[];
@@ -82,7 +83,9 @@ function keysOfReference(reference: unknown, namespace?: string): string[] {
   return [placeOf({ namespace: inNamespace, name: named.name }), named.name];
 }
 
-const indexesOf = perList<KubeObject, Map<string, Map<string, { child: KubeObject }[]>>>(() => new Map());
+const indexesOf = memoized<readonly KubeObject[], Map<string, Map<string, { child: KubeObject }[]>>>(
+  () => new Map(),
+);
 
 function referrersIn(list: readonly KubeObject[], field: string, key: string): KubeObject[] {
   const indexes = indexesOf(list);

@@ -1,10 +1,10 @@
 // The kubectl commands that guards and scans print. Each can be run twice.
 import type { Crd } from '../../facts/crds.ts';
 import type { Webhook, WebhookConfiguration } from '../../facts/webhooks.ts';
+import { groupBy } from '../../kube/indexing.ts';
 import type { KubeObject, Metadata, ResourceType } from '../../kube/object.ts';
 import { counted } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
-import { groupBy } from './guard.ts';
 
 const MOST_NAMES = 40;
 

@@ -4,11 +4,11 @@ import { type Context, defineRule } from '../../engine/rule.ts';
 import { type Crd, crds } from '../../facts/crds.ts';
 import { CUSTOM_RESOURCES, customResources } from '../../facts/custom-resources.ts';
 import { Unknown } from '../../facts/source.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { type KubeObject, placeOf } from '../../kube/object.ts';
 import { counted, someOf } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
 import { deleteNamed, resourceWord } from './commands.ts';
-import { deleteOf, finalizersOf, guardedFix, isInBatch, isWaved, placeOf } from './guard.ts';
+import { deleteOf, finalizersOf, guardedFix, isInBatch, isWaved } from './guard.ts';
 
 const path = 'metadata.name';
 

@@ -4,11 +4,12 @@ import { listOf, text } from '../../engine/option-types.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { Unknown } from '../../facts/source.ts';
+import { placeOf } from '../../kube/object.ts';
 import { someOf } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
 import { childrenOf, descendantsOf, MESH_FACTS } from './children.ts';
 import { deleteInOrder, deleteNamed, targetWords, type TypedObject } from './commands.ts';
-import { deleteOf, guardedFix, isWaved, NAMESPACE_DELETE, placeOf } from './guard.ts';
+import { deleteOf, guardedFix, isWaved, NAMESPACE_DELETE } from './guard.ts';
 import { MESH_GROUP, MESH_RELATIONS, MESH_TYPES } from './mesh-graph.ts';
 import { chargesOf, OPERATOR_NEEDS } from './operators.ts';
 

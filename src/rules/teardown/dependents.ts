@@ -9,8 +9,9 @@ import {
   type Webhook,
   type WebhookConfiguration,
 } from '../../facts/webhooks.ts';
+import { groupBy, memoized } from '../../kube/indexing.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import { groupBy, isToerails, perList, stays, type Surroundings } from './guard.ts';
+import { isToerails, stays, type Surroundings } from './guard.ts';
 
 /** All the Services of a namespace, or the one that is named. */
 export interface Backend {
@@ -61,7 +62,7 @@ function finder<T extends KubeObject, D extends Dependent<T>>(
   fact: Fact<T>,
   dependentsOf: (object: T) => D[],
 ): (surroundings: Surroundings, backend?: Backend) => D[] {
-  const indexOf = perList((objects: readonly T[]) => {
+  const indexOf = memoized((objects: readonly T[]) => {
     const all = objects.flatMap(dependentsOf);
     return { all, byNamespace: groupBy(all, ({ service }) => service.namespace) };
   });

@@ -34,11 +34,6 @@ export function stays(surroundings: Surroundings, object: KubeObject): boolean {
   return !object.metadata.deletionTimestamp && !isInBatch(surroundings, object);
 }
 
-/** `shop/orders`, or the bare name of a cluster-scoped object. */
-export function placeOf({ namespace, name = '' }: { namespace?: string; name?: string }): string {
-  return namespace ? `${namespace}/${name}` : name;
-}
-
 /** The finalizers that wait for a controller. The garbage collector clears its own two. */
 export function finalizersOf({ metadata }: KubeObject): string[] {
   return (metadata.finalizers ?? []).filter((name) => name !== 'foregroundDeletion' && name !== 'orphan');
@@ -51,29 +46,6 @@ export function guardedFix(advice: string, commands: readonly string[], target: 
     ...commands,
     `# Regardless: kubectl annotate ${target} ${shellWord(`${CONFIRM_DELETE}=true`)}`,
   ].join('\n');
-}
-
-/** Derives something from a fact's list once, for as long as the list stays the same. */
-export function perList<T, Derived>(
-  derive: (list: readonly T[]) => Derived,
-): (list: readonly T[]) => Derived {
-  const derived = new WeakMap<readonly T[], Derived>();
-  return (list) => {
-    if (!derived.has(list)) derived.set(list, derive(list));
-    return derived.get(list) as Derived;
-  };
-}
-
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key === undefined) continue;
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export function exampleNamespace(name: string): string {

@@ -2,11 +2,12 @@ import { apiServices } from '../../facts/api-services.ts';
 import { crds } from '../../facts/crds.ts';
 import type { Need } from '../../facts/fact.ts';
 import { Unknown } from '../../facts/source.ts';
+import { groupBy } from '../../kube/indexing.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { shellWord } from '../../text/shell.ts';
 import { deleteInOrder, deleteNamed, removeWebhooks, stopConverting } from './commands.ts';
 import { aggregatedApis, conversionWebhooks, type Hook } from './dependents.ts';
-import { groupBy, guardedFix, type Surroundings } from './guard.ts';
+import { guardedFix, type Surroundings } from './guard.ts';
 import { chargesOf, OPERATOR_NEEDS } from './operators.ts';
 import { strandedWebhooks } from './webhook-reach.ts';
 

@@ -10,10 +10,11 @@ import type { Need } from '../../facts/fact.ts';
 import { type OperatorBinding, operatorBindings } from '../../facts/operator-bindings.ts';
 import { clusterRoles } from '../../facts/rbac.ts';
 import { Unknown } from '../../facts/source.ts';
+import { groupBy, memoized } from '../../kube/indexing.ts';
 import { inMeshOrder } from './children.ts';
 import type { TypedObject } from './commands.ts';
 import { admissionWebhooks, conversionWebhooks, WEBHOOK_FACTS } from './dependents.ts';
-import { finalizersOf, groupBy, isInBatch, perList, type Surroundings } from './guard.ts';
+import { finalizersOf, isInBatch, type Surroundings } from './guard.ts';
 import { MESH_GROUP, MESH_OPERATOR_NAMESPACE, MESH_TYPES } from './mesh-graph.ts';
 
 export const OPERATOR_NEEDS: readonly Need[] = [
@@ -30,9 +31,9 @@ interface Claim {
   resource: string;
 }
 
-const crdsByGroup = perList((all: readonly Crd[]) => groupBy(all, (crd) => crd.spec?.group));
+const crdsByGroup = memoized((all: readonly Crd[]) => groupBy(all, (crd) => crd.spec?.group));
 
-const rolesByNamespace = perList((bindings: readonly OperatorBinding[]) => {
+const rolesByNamespace = memoized((bindings: readonly OperatorBinding[]) => {
   const grants = bindings.flatMap(({ roleRef, subjects }) =>
     (subjects ?? [])
       .filter(({ kind }) => kind === 'ServiceAccount')

@@ -4,7 +4,7 @@ import { backendServices } from '../../facts/backends.ts';
 import { type Crd, crds } from '../../facts/crds.ts';
 import { customResources } from '../../facts/custom-resources.ts';
 import { Unknown } from '../../facts/source.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { type KubeObject, placeOf } from '../../kube/object.ts';
 import { someOf } from '../../text/phrases.ts';
 import { stopConverting } from './commands.ts';
 import {
@@ -21,7 +21,6 @@ import {
   exampleNamespace,
   isWaved,
   NAMESPACE_DELETE,
-  placeOf,
   SERVICE_DELETE,
   type Surroundings,
 } from './guard.ts';

@@ -1,6 +1,6 @@
 import { type ApiService, apiServices, outageOf } from '../../facts/api-services.ts';
+import { placeOf } from '../../kube/object.ts';
 import { deleteNamed } from '../../rules/teardown/commands.ts';
-import { placeOf } from '../../rules/teardown/guard.ts';
 import { orphanedApiService } from '../../rules/teardown/orphaned-apiservice.ts';
 import { BACKEND_NEEDS, outageOfBackend, repairOr } from '../backends.ts';
 import type { Diagnosis } from './diagnosis.ts';

@@ -1,5 +1,7 @@
 import { type Crd, crds } from '../../facts/crds.ts';
 import type { WebhookConfiguration } from '../../facts/webhooks.ts';
+import { groupBy } from '../../kube/indexing.ts';
+import { placeOf } from '../../kube/object.ts';
 import { removeWebhooks, stopConverting } from '../../rules/teardown/commands.ts';
 import {
   conversionOf,
@@ -8,7 +10,6 @@ import {
   needsConversion,
   WEBHOOK_FACTS,
 } from '../../rules/teardown/dependents.ts';
-import { groupBy, placeOf } from '../../rules/teardown/guard.ts';
 import { orphanedWebhook } from '../../rules/teardown/orphaned-webhook.ts';
 import { someOf } from '../../text/phrases.ts';
 import { BACKEND_NEEDS, outageOfBackend, repairOr } from '../backends.ts';

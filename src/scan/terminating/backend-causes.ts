@@ -1,6 +1,8 @@
 // The deletes that wait for a backend that does not answer.
 import { outageOf } from '../../facts/api-services.ts';
 import type { Crd } from '../../facts/crds.ts';
+import { groupBy } from '../../kube/indexing.ts';
+import { placeOf } from '../../kube/object.ts';
 import { deleteNamed, stopConverting } from '../../rules/teardown/commands.ts';
 import {
   admissionWebhooks,
@@ -10,7 +12,6 @@ import {
   type Hook,
   needsConversion,
 } from '../../rules/teardown/dependents.ts';
-import { groupBy, placeOf } from '../../rules/teardown/guard.ts';
 import { removeHooks } from '../../rules/teardown/namespace-plan.ts';
 import { someOf } from '../../text/phrases.ts';
 import { orRemove, outageOfBackend } from '../backends.ts';

@@ -1,9 +1,8 @@
 import { identity } from '../../facts/fact.ts';
 import { namespaces } from '../../facts/namespaces.ts';
-import { type Condition, isRecord, type KubeObject, type ResourceType } from '../../kube/object.ts';
+import { type Condition, isRecord, type KubeObject, placeOf, type ResourceType } from '../../kube/object.ts';
 import { POD } from '../../kube/workload.ts';
 import type { TypedObject } from '../../rules/teardown/commands.ts';
-import { placeOf } from '../../rules/teardown/guard.ts';
 import { isNamespace } from '../reader.ts';
 
 /** A trace reads more than the metadata of these. */

@@ -4,13 +4,13 @@ import { crds } from '../../facts/crds.ts';
 import { defineFact, identity } from '../../facts/fact.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { intercepts } from '../../facts/webhooks.ts';
-import { type KubeObject, own } from '../../kube/object.ts';
+import { groupBy, memoized } from '../../kube/indexing.ts';
+import { type KubeObject, own, placeOf } from '../../kube/object.ts';
 import { selects } from '../../kube/selector.ts';
 import { POD } from '../../kube/workload.ts';
 import { childrenOf, descendantsOf } from '../../rules/teardown/children.ts';
 import { deleteInOrder, deleteNamed, targetWords } from '../../rules/teardown/commands.ts';
 import { deleteOrder, namesWithKinds } from '../../rules/teardown/delete-order.ts';
-import { groupBy, perList, placeOf } from '../../rules/teardown/guard.ts';
 import { MESH_RELATIONS } from '../../rules/teardown/mesh-graph.ts';
 import { someOf } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
@@ -37,7 +37,7 @@ export const claimUsers = defineFact<ClaimUser>({
 });
 
 // A pod that was never scheduled does not hold a claim.
-const usesByClaim = perList((pods: readonly ClaimUser[]) =>
+const usesByClaim = memoized((pods: readonly ClaimUser[]) =>
   groupBy(
     pods.flatMap((pod) =>
       pod.spec?.nodeName ? (pod.spec.volumes ?? []).map((volume) => ({ pod, volume })) : [],

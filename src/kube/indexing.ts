@@ -1,0 +1,25 @@
+// What keeps a rule from walking a whole list for each object that it judges.
+
+/** Derives something from an object, such as a fact's list, once for as long as that object lives. */
+export function memoized<Source extends object, Derived>(
+  derive: (source: Source) => Derived,
+): (source: Source) => Derived {
+  const derived = new WeakMap<Source, Derived>();
+  return (source) => {
+    if (!derived.has(source)) derived.set(source, derive(source));
+    return derived.get(source) as Derived;
+  };
+}
+
+/** Leaves out the items that have no key. */
+export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key | undefined): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key === undefined) continue;
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
