@@ -89,7 +89,7 @@ export async function requestRows(
   const start = await callsSoFar();
   let count = 0;
   let busyMs = 0;
-  for (; busyMs < 60_000; count += REVIEWS_A_ROUND) {
+  for (; busyMs < 30_000; count += REVIEWS_A_ROUND) {
     busyMs += await milliseconds(() => cpuPerReview(toerail, reviews, REVIEWS_A_ROUND));
   }
   const busy = (await callsSoFar()) - start;
@@ -99,8 +99,8 @@ export async function requestRows(
   return [
     {
       measure: 'API requests per clean review',
-      toerail: `${busy} in a minute of ${count.toLocaleString('en')} reviews`,
-      against: `${idle} in an idle minute`,
+      toerail: `${busy} in 30 s of ${count.toLocaleString('en')} reviews`,
+      against: `${idle} in 30 idle seconds`,
       result: perReview,
       target: '0',
       isMet: Number(perReview) === 0,

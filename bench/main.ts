@@ -4,6 +4,8 @@ import { cpus, totalmem } from 'node:os';
 import { sharedPath } from '../test/support/shared.ts';
 import { callRows } from './calls.ts';
 import { checkRows, scanRows } from './commands.ts';
+import { policyRows } from './policy-delay.ts';
+import { runawayRows } from './runaway.ts';
 import type { Row } from './support/figures.ts';
 import { webhookRows } from './webhook.ts';
 
@@ -12,6 +14,8 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   check: checkRows,
   scan: scanRows,
   calls: callRows,
+  policy: policyRows,
+  runaway: runawayRows,
 };
 
 function fail(message: string): never {

@@ -1,4 +1,4 @@
-// How long a runaway custom rule delays a review: `npx tsx bench/runaway.ts`. Fails past 50 ms.
+// How long a runaway custom rule delays a review.
 // Each expression gets a new process, so that its first review runs on code that is not yet optimised.
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
@@ -10,17 +10,11 @@ import { subjectOf } from '../src/engine/subject.ts';
 import { OFFLINE } from '../src/facts/source.ts';
 import { besideBystander, HEAVY_OBJECT, RUNAWAYS } from '../test/cel/runaways.ts';
 import { policyOf } from '../test/support/judge.ts';
+import { median, type Row } from './support/figures.ts';
 
 const THIS_FILE = fileURLToPath(import.meta.url);
 const LIMIT_MS = 50;
 const REVIEWS = 11;
-
-export interface RunawayFigures {
-  /** The time of a whole review, in milliseconds, for each expression. */
-  rows: { name: string; first: number; median: number; worst: number }[];
-  worstMs: number;
-  limitMs: number;
-}
 
 function waitedMilliseconds(): number {
   if (process.platform !== 'linux') return 0;
@@ -53,25 +47,24 @@ async function timeReviews(expression: string): Promise<number[]> {
 }
 
 /** Throws if an expression ends within its budget, or changes the verdict of the rule that follows it. */
-export async function measureRunaways(): Promise<RunawayFigures> {
-  const rows: RunawayFigures['rows'] = [];
+export async function runawayRows(): Promise<Row[]> {
+  const times: number[] = [];
   for (const name of Object.keys(RUNAWAYS)) {
     const { stdout } = await promisify(execFile)(process.execPath, ['--import=tsx', THIS_FILE, name]);
-    const times = JSON.parse(stdout) as number[];
-    const median = times.toSorted((a, b) => a - b)[REVIEWS >> 1];
-    rows.push({ name, first: times[0] ?? NaN, median: median ?? NaN, worst: Math.max(...times) });
+    times.push(...(JSON.parse(stdout) as number[]));
   }
-  return { rows, worstMs: Math.max(...rows.map(({ worst }) => worst)), limitMs: LIMIT_MS };
+  const worst = Math.max(...times);
+  return [
+    {
+      measure: `A review under each of ${Object.keys(RUNAWAYS).length} runaway CEL expressions`,
+      toerail: `${median(times)} ms at the median`,
+      against: '',
+      result: `${worst} ms at worst`,
+      target: `≤ ${LIMIT_MS} ms`,
+      isMet: worst <= LIMIT_MS,
+    },
+  ];
 }
 
-if (process.argv[1] === THIS_FILE) {
-  const only = RUNAWAYS[process.argv[2] ?? ''];
-  if (only) {
-    console.log(JSON.stringify(await timeReviews(only)));
-  } else {
-    const { rows, worstMs } = await measureRunaways();
-    console.table(rows);
-    console.log(`worst: ${worstMs} ms; limit: ${LIMIT_MS} ms`);
-    process.exitCode = worstMs > LIMIT_MS ? 1 : 0;
-  }
-}
+if (process.argv[1] === THIS_FILE)
+  console.log(JSON.stringify(await timeReviews(RUNAWAYS[process.argv[2]!]!)));

@@ -5,6 +5,7 @@ import { Workspace } from '../test/support/cluster/workspace.ts';
 import { eventually } from '../test/support/eventually.ts';
 import { AUDIT_POLICY, costRows, requestRows } from './cost.ts';
 import { createRows, LANES, releaseRows } from './latency.ts';
+import { overloadRows } from './overload.ts';
 import { captureReviews } from './support/capture.ts';
 import { type Contestant, startBare, startPepr, startToerail } from './support/contestants.ts';
 import { progress, type Row } from './support/figures.ts';
@@ -68,7 +69,9 @@ export async function webhookRows(): Promise<Row[]> {
     progress('requests to the API server');
     rows.push(...(await requestRows(small, auditLog, toerail, reviews)));
     progress('a large release');
-    return [...rows, ...(await releaseRows(toerail, reviews))];
+    rows.push(...(await releaseRows(toerail, reviews)));
+    progress('overload');
+    return [...rows, ...(await overloadRows(toerail, toerail.limitMiB))];
   } finally {
     await Promise.all([small.stop(), big.stop(), audit.dispose()]);
   }

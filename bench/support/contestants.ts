@@ -43,6 +43,13 @@ export async function startToerail(cluster: Cluster, policy: object = {}) {
   const metricsPort = await freePort();
 
   const pod = { metadata: { name: 'toerail', namespace: 'toerail' }, spec: deployment.template.spec };
+  const [container] = pod.spec.containers;
+  const limitMiB = parseInt(container.resources.limits.memory);
+  // No cgroup holds this process, so its heap gets the size that Node would derive from the limit.
+  container.env.push({
+    name: 'NODE_OPTIONS',
+    value: `--max-old-space-size=${limitMiB / 2} ${process.env.NODE_OPTIONS_OF_TOERAIL ?? ''}`,
+  });
   const flags = [`--host=${host}`, `--port=${PORT}`, `--metrics-port=${metricsPort}`];
   const { daemon } = await startContainer(cluster, pod, flags);
   const get = async (path: string): Promise<string> =>
@@ -55,7 +62,6 @@ export async function startToerail(cluster: Cluster, policy: object = {}) {
   const { data } = await cluster.get('secret', 'toerail-tls', '-n', 'toerail');
   const ca = Buffer.from(data['ca.crt'], 'base64').toString();
   const contestant = { name: 'toerail', pid: daemon.pid, host, port: PORT, path: '/validate', ca };
-  const limitMiB = parseInt(pod.spec.containers[0].resources.limits.memory);
   return { ...contestant, agent: agentFor('toerail', ca), limitMiB };
 }
 

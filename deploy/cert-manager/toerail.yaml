@@ -313,7 +313,7 @@ spec:
             failureThreshold: 6
           resources:
             limits:
-              memory: 384Mi
+              memory: 512Mi
             requests:
               cpu: 50m
               memory: 128Mi
@@ -440,6 +440,64 @@ webhooks:
       - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["volumeattachments"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["storage.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["volumeattributesclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["storagemigration.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["storageversionmigrations"], operations: ["CREATE","UPDATE"], scope: "*" }
+  - name: creates.toerail.internal
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        namespace: "toerail"
+        name: toerail
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
+    rules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["replicationcontrollers"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["appmesh.k8s.aws"], apiVersions: ["*"], resources: ["virtualrouters"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["daemonsets"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["deployments"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["statefulsets"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["rollouts"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["autoscaling"], apiVersions: ["*"], resources: ["horizontalpodautoscalers"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["cronjobs"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["jobs"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["cert-manager.io"], apiVersions: ["*"], resources: ["certificates"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["flagger.app"], apiVersions: ["*"], resources: ["canaries"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["grpcroutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tcproutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tlsroutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["udproutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["keda.sh"], apiVersions: ["*"], resources: ["scaledobjects"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshhttproutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshtcproutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["destinationrules"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["catalogsources"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["operatorgroups"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["subscriptions"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["policy"], apiVersions: ["*"], resources: ["poddisruptionbudgets"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["policy.linkerd.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["projectcontour.io"], apiVersions: ["*"], resources: ["httpproxies"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["route.openshift.io"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["ingressgatewayroutetables"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualserviceroutetables"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["services"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["split.smi-spec.io"], apiVersions: ["*"], resources: ["trafficsplits"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["CREATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["CREATE"], scope: "*" }
   - name: objects.toerail.internal
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -456,58 +514,74 @@ webhooks:
       matchExpressions:
         - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
     rules:
-      - { apiGroups: [""], apiVersions: ["*"], resources: ["pods"], operations: ["CREATE"], scope: "*" }
-      - { apiGroups: [""], apiVersions: ["*"], resources: ["replicationcontrollers"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["replicationcontrollers"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: [""], apiVersions: ["*"], resources: ["services"], operations: ["DELETE"], scope: "*" }
-      - { apiGroups: ["appmesh.k8s.aws"], apiVersions: ["*"], resources: ["virtualrouters"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["daemonsets"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["deployments"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["appmesh.k8s.aws"], apiVersions: ["*"], resources: ["virtualrouters"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["daemonsets"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["deployments"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["replicasets"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["statefulsets"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["apps"], apiVersions: ["*"], resources: ["statefulsets"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["applications"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["applicationsets"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["rollouts"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["autoscaling"], apiVersions: ["*"], resources: ["horizontalpodautoscalers"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["cronjobs"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["jobs"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["cert-manager.io"], apiVersions: ["*"], resources: ["certificates"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["flagger.app"], apiVersions: ["*"], resources: ["canaries"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["grpcroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tcproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tlsroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["udproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["keda.sh"], apiVersions: ["*"], resources: ["scaledobjects"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshhttproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshtcproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["destinationrules"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["argoproj.io"], apiVersions: ["*"], resources: ["rollouts"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["autoscaling"], apiVersions: ["*"], resources: ["horizontalpodautoscalers"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["cronjobs"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["batch"], apiVersions: ["*"], resources: ["jobs"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["cert-manager.io"], apiVersions: ["*"], resources: ["certificates"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["flagger.app"], apiVersions: ["*"], resources: ["canaries"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["grpcroutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tcproutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["tlsroutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["*"], resources: ["udproutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["keda.sh"], apiVersions: ["*"], resources: ["scaledobjects"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshhttproutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshtcproutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["destinationrules"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["networking.k8s.io"], apiVersions: ["*"], resources: ["ingresses"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["catalogsources"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["operatorgroups"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["subscriptions"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["policy"], apiVersions: ["*"], resources: ["poddisruptionbudgets"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["policy.linkerd.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["projectcontour.io"], apiVersions: ["*"], resources: ["httpproxies"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["route.openshift.io"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["ingressgatewayroutetables"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["catalogsources"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["operatorgroups"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["subscriptions"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["policy"], apiVersions: ["*"], resources: ["poddisruptionbudgets"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["policy.linkerd.io"], apiVersions: ["*"], resources: ["httproutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["projectcontour.io"], apiVersions: ["*"], resources: ["httpproxies"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["route.openshift.io"], apiVersions: ["*"], resources: ["routes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["ingressgatewayroutetables"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["ingressgateways"], operations: ["DELETE"], scope: "*" }
       - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["meshes"], operations: ["DELETE"], scope: "*" }
       - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualdeployments"], operations: ["DELETE"], scope: "*" }
-      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualserviceroutetables"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualserviceroutetables"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["servicemesh.oci.oracle.com"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["DELETE"], scope: "*" }
-      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["routes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["services"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["split.smi-spec.io"], apiVersions: ["*"], resources: ["trafficsplits"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["routes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["serving.knative.dev"], apiVersions: ["*"], resources: ["services"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["split.smi-spec.io"], apiVersions: ["*"], resources: ["trafficsplits"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.containo.us"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutes"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressroutetcps"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["ingressrouteudps"], operations: ["UPDATE"], scope: "*" }
+      - { apiGroups: ["traefik.io"], apiVersions: ["*"], resources: ["traefikservices"], operations: ["UPDATE"], scope: "*" }
+  - name: pods.toerail.internal
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    matchPolicy: Equivalent
+    timeoutSeconds: 3
+    clientConfig:
+      service:
+        namespace: "toerail"
+        name: toerail
+        port: 443
+        path: /validate
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: ["toerail","kube-system","kube-node-lease"] }
+    rules:
+      - { apiGroups: [""], apiVersions: ["*"], resources: ["pods"], operations: ["CREATE"], scope: "*" }
   - name: versions.toerail.internal
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun

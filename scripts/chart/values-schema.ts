@@ -24,6 +24,8 @@ const except = (values: string[]) => text.meta({ not: { enum: values } });
 // At the first install no webhook is there to refuse a policy, so at least its names are checked here.
 const anyValueAt = (keys: string[]) => Object.fromEntries(sortedSet(keys).map((key) => [key, z.unknown()]));
 
+const failurePolicy = z.enum(['Ignore', 'Fail']);
+
 const reviewedResources = {
   apiGroups: z.array(except(['*', ...NEVER_REVIEWED.groups])).min(1),
   resources: z.array(text.regex(/^([a-z0-9.-]+|\*)$/)).min(1),
@@ -48,8 +50,9 @@ const valuesSchema = section({
       rules: section(anyValueAt(RULES.map(({ id }) => id))),
     }),
   ]),
-  failurePolicy: z.enum(['Ignore', 'Fail']),
+  failurePolicy,
   webhook: section({
+    podFailurePolicy: failurePolicy,
     timeoutSeconds: timeout,
     excludedNamespaces: names,
     namespaceSelector: section({ matchLabels: labels, matchExpressions: listPassedOn }),

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { KubeObject } from '../kube/object.ts';
 import { Document, documentsOf } from '../manifests/documents.ts';
 import { InputError } from '../manifests/input-error.ts';
@@ -18,23 +17,25 @@ export interface ReleaseObject {
   events?: readonly unknown[];
 }
 
-// However many records arrive at once, only this many are in memory inflated.
-const fewAtOnce = pLimit(2);
-
-/** The objects of a record's manifest, then its hooks. Throws an UnreadableRelease. */
-export function contentsOf(record: KubeObject): Promise<ReleaseObject[]> {
-  return fewAtOnce(async () => {
-    const { manifest, hooks } = await decodeRecord(record);
-    const reader = new ContentsReader();
-    await reader.read(manifest, {});
-    for (const hook of hooks) await reader.read(hook.manifest, { template: hook.path, events: hook.events });
-    return reader.objects;
-  });
+export interface Contents {
+  /** Those of the manifest, then the hooks. */
+  objects: ReleaseObject[];
+  /** A measure of the memory that they take. */
+  values: number;
 }
 
-class ContentsReader {
+/** Throws an UnreadableRelease. */
+export async function contentsOf(record: KubeObject): Promise<Contents> {
+  const { manifest, hooks } = await decodeRecord(record);
+  const reader = new ContentsReader();
+  await reader.read(manifest, {});
+  for (const hook of hooks) await reader.read(hook.manifest, { template: hook.path, events: hook.events });
+  return reader;
+}
+
+class ContentsReader implements Contents {
   readonly objects: ReleaseObject[] = [];
-  #values = 0;
+  values = 0;
 
   async read(text: string, origin: Omit<ReleaseObject, 'object'>): Promise<void> {
     for (const document of textsOf(text)) {
@@ -48,8 +49,8 @@ class ContentsReader {
   }
 
   #count(object: KubeObject): void {
-    this.#values += valuesIn(object);
-    if (this.objects.length < MOST_OBJECTS && this.#values <= MOST_VALUES) return;
+    this.values += valuesIn(object);
+    if (this.objects.length < MOST_OBJECTS && this.values <= MOST_VALUES) return;
     throw new UnreadableRelease(
       `it holds more than ${MOST_OBJECTS} objects or ${MOST_VALUES} values, which is the limit`,
     );

@@ -17,6 +17,10 @@ import { takeTurns } from './take-turns.ts';
 /** How many objects may wait for look-ups at once. */
 const MOST_REVIEWS_AT_ONCE = 16;
 
+/** Bounds memory: one record is inflated at a time, and a large one keeps its place until it is judged. */
+const oneAtATime = pLimit(1);
+const MOST_VALUES_OF_A_SMALL_RELEASE = 20_000;
+
 /** The webhooks never see these, so their objects would pass one by one. */
 const UNGUARDED_NAMESPACES = new Set<string | undefined>(['kube-system', 'kube-node-lease']);
 
@@ -30,14 +34,26 @@ interface Item extends ReleaseObject {
 export async function reviewRelease(record: Subject, setting: Setting): Promise<Outcome> {
   const stage = stageOf(record, setting.batch);
   if (!stage) return { findings: [], undecided: [] };
-  let contents: ReleaseObject[];
   try {
-    contents = await contentsOf(record.object);
+    const { outcome } = await oneAtATime(async () => {
+      const { objects, values } = await contentsOf(record.object);
+      const judging = judgeContents(objects, record, stage, setting);
+      if (values > MOST_VALUES_OF_A_SMALL_RELEASE) await judging;
+      return { outcome: judging };
+    });
+    return await outcome;
   } catch (error) {
     if (error instanceof UnreadableRelease) return unreadable(record, error.message);
     throw error;
   }
+}
 
+async function judgeContents(
+  contents: readonly ReleaseObject[],
+  record: Subject,
+  stage: Stage,
+  setting: Setting,
+): Promise<Outcome> {
   const items: Item[] = [];
   for (const content of contents) {
     await takeTurns();

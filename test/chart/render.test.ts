@@ -95,7 +95,11 @@ t.test('the webhooks are narrow', needsHelm(), async (t) => {
 
   for (const webhook of webhooks) {
     const name = nameOf(webhook);
-    t.equal(webhook.failurePolicy, ['annotations', 'policies'].includes(name) ? 'Ignore' : 'Fail', name);
+    t.equal(
+      webhook.failurePolicy,
+      ['annotations', 'policies', 'pods'].includes(name) ? 'Ignore' : 'Fail',
+      name,
+    );
     t.equal(webhook.matchPolicy, name.endsWith('versions') ? 'Exact' : 'Equivalent', name);
     if (name !== 'policies')
       t.same(webhook.namespaceSelector.matchExpressions[0].values, [

@@ -208,6 +208,9 @@ t.test('Toerail is never the outage', needsCluster('1.24'), async (t) => {
     t.match(refused.body.message, /failed calling webhook/, 'a guarded write fails closed');
     t.equal(await created(deploymentsIn('kube-system'), deployment('dns')), 201, 'kube-system is unaffected');
     t.equal(await created('/api/v1/nodes', { metadata: { name: 'node' } }), 201, 'and so are nodes');
+    await created('/api/v1/namespaces/shop/serviceaccounts', { metadata: { name: 'default' } });
+    const pod = { metadata: { name: 'web' }, spec: deployment('web').spec.template.spec };
+    t.equal(await created('/api/v1/namespaces/shop/pods', pod), 201, 'and Pods');
     for (const namespace of ['kube-node-lease', 'shop']) {
       const leases = `/apis/coordination.k8s.io/v1/namespaces/${namespace}/leases`;
       t.equal(await created(leases, { metadata: { name: 'lease' } }), 201, `and leases in ${namespace}`);

@@ -150,7 +150,7 @@ t.test('a record is read to the values that Helm wrote', async (t) => {
   const data = { text: 'é "quoted" \\ 日本語 😀 <&>\n--- not a separator\n'.repeat(9000) };
   const large = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'large' }, data };
   const more = { config: { manifest: 'decoy', hooks: ['"}],\\'] } };
-  const objectsOf = async (record) => (await contentsOf(record)).map(({ object }) => object);
+  const objectsOf = async (record) => (await contentsOf(record)).objects.map(({ object }) => object);
   t.strictSame(await objectsOf(releaseRecord([large, budget()], { more })), [large, budget()]);
   const payload = Buffer.from(
     JSON.stringify({ manifest: toYaml(budget()).replaceAll('\n', '\r\n') }, null, 2),
@@ -165,7 +165,7 @@ t.test('records captured from Helm 3 and 4 are read', needsShared(), async (t) =
     'helm4-release-secret-rollback',
   ]) {
     const { request } = JSON.parse(readFileSync(sharedPath('data', 'reviews', `${name}.json`), 'utf8'));
-    const contents = await contentsOf(request.object);
+    const { objects: contents } = await contentsOf(request.object);
     t.ok(contents.length > 0 && contents.every(({ template }) => template?.includes('/templates/')), name);
   }
 });

@@ -22,6 +22,8 @@ failurePolicy: Ignore
 
 webhook:
   timeoutSeconds: 3
+  # failurePolicy for Pods. With Fail, an outage of Toerail would stop every workload from replacing its pods.
+  podFailurePolicy: Ignore
   # Skipped as well as Toerail's own namespace, kube-system and kube-node-lease.
   excludedNamespaces: []
   # Reviews only the namespaces that this selects.
@@ -135,7 +137,7 @@ hostNetwork: false
 # No CPU limit: throttling would delay every reviewed write.
 resources:
   requests: { cpu: 50m, memory: 128Mi }
-  limits: { memory: 384Mi }
+  limits: { memory: 512Mi }
 env: []
 # More flags for "toerail serve", such as --ca-overlap=600. They override the chart's own.
 extraArgs: []

@@ -37,7 +37,7 @@ const WRITES = [
   {
     name: 'an ordinary update',
     send: ({ request }: Cluster, round: number) =>
-      request('PATCH', `${deploymentsIn('shop')}/web`, { spec: { minReadySeconds: round } }),
+      request('PATCH', `${deploymentsIn('shop')}/web`, { spec: { minReadySeconds: round % 2 } }),
   },
   {
     name: 'a current version',

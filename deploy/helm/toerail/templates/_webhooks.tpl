@@ -34,6 +34,11 @@ Gives JSON: a list of entries for each webhook that has any.
     {{- end }}
   {{- end }}
   {{- $webhook := printf "%s%s" (ternary "cluster-" "" (hasKey $entry "clusterScoped")) (ternary "versions" "objects" (hasKey $entry "versions")) }}
+  {{- /* No match condition would spare one of these creates, and the API server pays for evaluating any. */}}
+  {{- if and (eq $webhook "objects") (has "CREATE" $entry.operations) (not $entry.condition) }}
+    {{- $placed = merge (dict "webhook" "creates" "operations" (list "CREATE")) $entry | append $placed }}
+    {{- $_ := without $entry.operations "CREATE" | set $entry "operations" }}
+  {{- end }}
   {{- if $entry.operations }}{{ $placed = set $entry "webhook" $webhook | append $placed }}{{ end }}
 {{- end }}
 {{- range $extras }}
@@ -42,8 +47,10 @@ Gives JSON: a list of entries for each webhook that has any.
 {{- end }}
 {{- $webhooks := dict }}
 {{- range $placed }}
-  {{- $holdsRecords := and (eq .webhook "objects") (eq .group "") (has .resource (list "configmaps" "secrets")) }}
-  {{- $webhook := ternary "configuration" .webhook $holdsRecords }}
+  {{- $webhook := .webhook }}
+  {{- if and (eq .group "") (has .webhook (list "objects" "creates")) }}
+    {{- $webhook = get (dict "configmaps" "configuration" "secrets" "configuration" "pods" "pods") .resource | default $webhook }}
+  {{- end }}
   {{- $_ := append (get $webhooks $webhook | default list) . | set $webhooks $webhook }}
 {{- end }}
 {{- toJson $webhooks }}

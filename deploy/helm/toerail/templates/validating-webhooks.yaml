@@ -2,6 +2,8 @@
 {{- $notRecords := list "{ key: owner, operator: NotIn, values: [helm] }" "{ key: toerail/policy, operator: NotIn, values: ['true'] }" }}
 {{- /* Only cluster-scoped objects are skipped by Toerail's label: in a namespace, anyone could put it on. */}}
 {{- $settings := dict
+  "creates" (dict "everyRequest" true)
+  "pods" (dict "everyRequest" true "failurePolicy" .Values.webhook.podFailurePolicy)
   "objects" (dict)
   "versions" (dict "matchPolicy" "Exact")
   "cluster-objects" (dict "objectSelector" $notToerail)
