@@ -174,6 +174,10 @@ t.test("an operator's versions are judged against its own target", async (t) => 
     t.equal(await verdict(manifest, target(name, removed)), 'deny removed-api', `${name} ${removed}`);
     t.match(await fix(manifest, target(name, removed)), remedy);
   }
+  t.match(
+    await fix(object('certmanager.k8s.io/v1alpha1', 'Issuer'), target('cert-manager', '0.14')),
+    'use cert-manager.io/v1alpha3;',
+  );
   const role = object('rbac.istio.io/v1alpha1', 'ServiceRole');
   t.match(await fix(role, target('istio', '1.20')), 'AuthorizationPolicy');
   t.equal(await verdict(role, target('flux', '2.9')), '', "another operator's target");

@@ -44,11 +44,11 @@ export const OPERATOR_TABLE: Readonly<Record<string, Operator>> = {
     rows: [
       ['certmanager.k8s.io/v1alpha1', [...CERTIFICATES, ...ACME], { removed: '0.11' }],
       ['cert-manager.io/v1alpha2', CERTIFICATES, { since: '0.11', removed: '1.6' }],
-      ['cert-manager.io/v1alpha3', CERTIFICATES, { since: '0.15', removed: '1.6' }],
+      ['cert-manager.io/v1alpha3', CERTIFICATES, { since: '0.14', removed: '1.6' }],
       ['cert-manager.io/v1beta1', CERTIFICATES, { since: '0.16', removed: '1.6' }],
       ['cert-manager.io/v1', CERTIFICATES, { since: '1.0' }],
       ['acme.cert-manager.io/v1alpha2', ACME, { since: '0.11', removed: '1.6' }],
-      ['acme.cert-manager.io/v1alpha3', ACME, { since: '0.15', removed: '1.6' }],
+      ['acme.cert-manager.io/v1alpha3', ACME, { since: '0.14', removed: '1.6' }],
       ['acme.cert-manager.io/v1beta1', ACME, { since: '0.16', removed: '1.6' }],
       ['acme.cert-manager.io/v1', ACME, { since: '1.0' }],
     ],
@@ -132,10 +132,10 @@ export const OPERATOR_TABLE: Readonly<Record<string, Operator>> = {
     title: 'Karpenter',
     rows: [
       ['karpenter.sh/v1alpha5', ['Machine', 'Provisioner'], { removed: '0.33' }],
-      ['karpenter.sh/v1beta1', ['NodeClaim', 'NodePool'], { removed: '1.1' }],
+      ['karpenter.sh/v1beta1', ['NodeClaim', 'NodePool'], { since: '0.32', removed: '1.1' }],
       ['karpenter.sh/v1', ['NodeClaim', 'NodePool'], { since: '1.0' }],
       ['karpenter.k8s.aws/v1alpha1', ['AWSNodeTemplate'], { removed: '0.33' }],
-      ['karpenter.k8s.aws/v1beta1', ['EC2NodeClass'], { removed: '1.1' }],
+      ['karpenter.k8s.aws/v1beta1', ['EC2NodeClass'], { since: '0.32', removed: '1.1' }],
       ['karpenter.k8s.aws/v1', ['EC2NodeClass'], { since: '1.0' }],
     ],
     advice: {
