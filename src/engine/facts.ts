@@ -1,3 +1,4 @@
+import type { Names } from '../facts/authorizer.ts';
 import type { Fact, Need } from '../facts/fact.ts';
 import { type Access, type FactSource, Unknown } from '../facts/source.ts';
 import type { KubeObject } from '../kube/object.ts';
@@ -30,6 +31,13 @@ export class Facts {
   can(access: Access): boolean {
     this.#checkDeclared('access');
     return this.#known(this.source.can(access));
+  }
+
+  /** Every name for which `can` holds, in parts. Undefined where the source has to be asked name by name. */
+  namesAllowed(access: Omit<Access, 'name'>): readonly Names[] | undefined {
+    this.#checkDeclared('access');
+    const grants = this.source.authorizer?.grantsOf(access);
+    return grants?.every((names): names is Names => !(names instanceof Unknown)) ? grants : undefined;
   }
 
   /** Hands back an Unknown instead of stopping at it. Look-ups asked for this way run in parallel. */

@@ -1,11 +1,13 @@
 import type { KubeObject } from '../kube/object.ts';
+import { Authorizer } from './authorizer.ts';
 import type { Fact } from './fact.ts';
 import type { ObjectSet } from './object-set.ts';
-import { rbacAllows } from './rbac.ts';
 import { type Access, type FactSource, Unknown } from './source.ts';
 
 /** A whole cluster in a file: what it lacks is absent, except what could not be read when it was taken. */
 export class SnapshotSource implements FactSource {
+  readonly authorizer: Authorizer = new Authorizer({ bindings: this, roles: this });
+
   constructor(
     private readonly objects: ObjectSet,
     /** Reasons, by the fact's `key` or, for all that a declaration makes, its `id`. */
@@ -21,7 +23,7 @@ export class SnapshotSource implements FactSource {
   }
 
   can(access: Access): boolean | Unknown {
-    return rbacAllows(access, { bindings: this, roles: this });
+    return this.authorizer.allows(access);
   }
 
   #gap(fact: Fact): Unknown | undefined {

@@ -1,4 +1,5 @@
 import type { KubeObject } from '../kube/object.ts';
+import type { Authorizer } from './authorizer.ts';
 import type { Fact } from './fact.ts';
 
 /** A fact that is neither known nor known to be absent. Not an Error: it is ordinary, and needs no stack. */
@@ -28,6 +29,8 @@ export interface FactSource {
   /** Without a namespace, the objects of every namespace. The same array comes back while nothing changes. */
   list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] | Unknown;
   can(access: Access): boolean | Unknown;
+  /** Set where the source's own RBAC objects decide all access. */
+  readonly authorizer?: Authorizer;
   /** The same source without its caches, if it has any. */
   uncached?(): FactSource;
 }

@@ -151,3 +151,46 @@ t.test('a missing field only warns where a webhook could still set it', async (t
   t.match(await finding(workload(), mutated), { action: 'warn', message: 'harden.example.com' });
   t.match(await finding(workload({ hostPID: true }), mutated), { action: 'deny' });
 });
+
+t.test('grants that are not spelt out', async (t) => {
+  const [role, binding] = grant('tenant', account('default'));
+  const boundTo = (name: string) => ({ ...binding, roleRef: { ...binding.roleRef, name } });
+  t.same(
+    await check(workload(), [tenant, boundTo('cluster-admin')]),
+    SILENT,
+    'a role that every cluster has',
+  );
+  t.ok(await finding(workload(), [tenant, boundTo('missing')]));
+
+  role.metadata.labels = { aggregate: 'true' };
+  const aggregating = {
+    ...role,
+    metadata: { name: 'all' },
+    rules: null,
+    aggregationRule: { clusterRoleSelectors: [{ matchLabels: role.metadata.labels }] },
+  };
+  t.same(
+    await check([workload(), role], [tenant, aggregating, boundTo('all')]),
+    SILENT,
+    'an aggregated role',
+  );
+  t.ok(
+    await finding([workload(), { ...binding, subjects: [] }], granted),
+    'a grant that the batch takes away',
+  );
+});
+
+t.test('a workload is not judged by every policy of a snapshot', async (t) => {
+  let reads = 0;
+  const names = Array.from({ length: 200 }, (_, index) => `app-${index}`);
+  const cluster = names.map((name) => {
+    const policy = psp(name);
+    Object.defineProperty(policy.spec, 'hostPID', { get: () => (reads++, false) });
+    return [policy, grant(name, account(name))];
+  });
+  const workloads = names.map((name) => workload({ serviceAccountName: name, hostPID: true }, { name }));
+  const { findings } = await check(workloads, cluster);
+  t.equal(findings.length, names.length);
+  t.match(findings.at(-1), { message: 'the closest, "app-199"' });
+  t.ok(reads < 20 * names.length, `${reads} reads`);
+});

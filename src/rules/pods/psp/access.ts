@@ -1,6 +1,6 @@
 // Who may `use` a PodSecurityPolicy on a pod's behalf: its ServiceAccount, or whoever creates it.
 import type { Context } from '../../../engine/rule.ts';
-import type { Psp } from '../../../facts/pod-security-policies.ts';
+import { podSecurityPolicies, type Psp } from '../../../facts/pod-security-policies.ts';
 import { type Access, Unknown } from '../../../facts/source.ts';
 import { shellWord } from '../../../text/shell.ts';
 import type { EffectivePod } from '../effective-pod.ts';
@@ -35,6 +35,30 @@ export function creatorsOf({ subject: { kind, request } }: Context): User[] {
   return request ? [{ user: request.user, groups: request.groups }] : [];
 }
 
+function useOfPolicies(user: User, group: string, namespace: string): Access {
+  return { ...user, verb: 'use', group, resource: podSecurityPolicies.resource, namespace };
+}
+
+/** The policies worth asking about. RBAC objects at hand name them, which spares judging the pod by every one. */
+export function* perhapsUsable(context: Context, pod: EffectivePod, all: readonly Psp[]): Iterable<Psp> {
+  const { facts, subject } = context;
+  const { namespace = '' } = subject;
+  const seen = new Set<string>();
+  for (const user of [accountUser(namespace, pod.serviceAccount), ...creatorsOf(context)]) {
+    for (const group of ['policy', 'extensions']) {
+      for (const names of facts.namesAllowed(useOfPolicies(user, group, namespace)) ?? ['all' as const]) {
+        if (names === 'all')
+          return yield* seen.size > 0 ? all.filter(({ metadata }) => !seen.has(metadata.name ?? '')) : all;
+        for (const name of names) {
+          const policy = seen.has(name) ? undefined : facts.get(podSecurityPolicies, name);
+          seen.add(name);
+          if (policy) yield policy;
+        }
+      }
+    }
+  }
+}
+
 /**
  * The first of some policies that the pod may use. Each round of questions is asked in parallel, and the
  * usual grant is asked about before the rare ones.
@@ -45,8 +69,7 @@ export function firstUsable(context: Context, pod: EffectivePod, policies: Itera
   const account = accountUser(namespace, pod.serviceAccount);
   const unknowns: Unknown[] = [];
   const may = (user: User, group: string, { metadata: { name } }: Psp): boolean => {
-    const access = { ...user, verb: 'use', group, resource: 'podsecuritypolicies', name, namespace };
-    const answer = facts.attempt(() => facts.can(access));
+    const answer = facts.attempt(() => facts.can({ ...useOfPolicies(user, group, namespace), name }));
     if (answer instanceof Unknown) unknowns.push(answer);
     return answer === true;
   };

@@ -9,22 +9,17 @@ import {
 import { ACCESS_NEEDS } from '../../../facts/rbac.ts';
 import { serviceAccounts } from '../../../facts/service-accounts.ts';
 import { Unknown } from '../../../facts/source.ts';
+import { memoized } from '../../../kube/indexing.ts';
 import type { KubeObject } from '../../../kube/object.ts';
 import type { EffectivePod } from '../effective-pod.ts';
-import type { Violation } from '../violation.ts';
-import { firstUsable } from './access.ts';
-import { defectOf } from './defects.ts';
-import { LAST_RELEASE_WITH_PSP, pspViolations } from './violations.ts';
+import { firstUsable, perhapsUsable } from './access.ts';
+import { admitting, type Candidate, distinct, isToerails, ranked } from './candidates.ts';
+import { LAST_RELEASE_WITH_PSP } from './violations.ts';
 
 /** What a rule declares in order to call `pspRefusal`. */
 export const PSP_NEEDS: readonly Need[] = [podSecurityPolicies, samplePods, serviceAccounts, ...ACCESS_NEEDS];
 
 export type Enforced = 'auto' | 'true' | 'false';
-
-export interface Candidate {
-  policy: Psp;
-  violations: Violation[];
-}
 
 export interface PspRefusal {
   /** The plugin is known to be on. */
@@ -55,33 +50,21 @@ export function pspRefusal(
   if (policies.every(isToerails) && !isEnforced()) return undefined;
 
   const pod = withoutDeclinedToken(context, written);
-  if (firstUsable(context, pod, admitting(pod, policies))) return undefined;
+  if (firstUsable(context, pod, admitting(pod, perhapsUsable(context, pod, policies)))) return undefined;
 
-  const candidates = policies
-    .map((policy) => ({ policy, violations: [...pspViolations(pod, policy)] }))
-    .sort(closerFirst);
-  const refusing = candidates.filter(({ violations }) => violations.length > 0);
+  const refusing = ranked(pod, perhapsUsable(context, pod, policies)).filter(
+    ({ violations }) => violations.length > 0,
+  );
   const usable = firstUsable(
     context,
     pod,
     refusing.map(({ policy }) => policy),
   );
-  const closest = refusing.find(({ policy }) => policy === usable) ?? candidates[0];
-  return (
-    closest && {
-      isEnforced: isEnforced(),
-      closest,
-      mayUseClosest: usable !== undefined,
-      grantable: candidates.find(({ violations }) => violations.length === 0)?.policy,
-    }
-  );
-}
-
-function* admitting(pod: EffectivePod, policies: readonly Psp[]): Iterable<Psp> {
-  for (const policy of policies) {
-    const [violation] = pspViolations(pod, policy);
-    if (!violation) yield policy;
-  }
+  const [grantable] = admitting(pod, distinct(policies));
+  const closest =
+    refusing.find(({ policy }) => policy === usable) ??
+    ranked(pod, grantable ? [grantable] : distinct(policies))[0];
+  return closest && { isEnforced: isEnforced(), closest, mayUseClosest: usable !== undefined, grantable };
 }
 
 function withoutDeclinedToken({ facts, subject }: Context, pod: EffectivePod): EffectivePod {
@@ -91,42 +74,14 @@ function withoutDeclinedToken({ facts, subject }: Context, pod: EffectivePod): E
   return { ...pod, volumes: pod.volumes.filter(({ origin }) => origin !== 'token') };
 }
 
-function closerFirst(first: Candidate, second: Candidate): number {
-  const distance = ({ policy, violations }: Candidate): number =>
-    defectOf(policy) ? Number.MAX_SAFE_INTEGER : violations.length;
-  return (
-    distance(first) - distance(second) ||
-    Number(isToerails(first.policy)) - Number(isToerails(second.policy)) ||
-    breadthOf(first.policy) - breadthOf(second.policy)
-  );
-}
-
-/** The chart's own policy is narrow, but goes when Toerail does, so it is the last to be offered. */
-function isToerails({ metadata }: Psp): boolean {
-  return metadata.labels?.['app.kubernetes.io/name'] === 'toerail';
-}
-
-/** Roughly how much a policy allows, so that a fix does not hand out more than it must. */
-function breadthOf({ spec = {} }: Psp): number {
-  const allows = [
-    spec.hostNetwork,
-    spec.hostPID,
-    spec.hostIPC,
-    spec.hostPorts?.length,
-    spec.allowedCapabilities?.length,
-    spec.allowedCapabilities?.includes('*'),
-    spec.volumes?.includes('*') || spec.volumes?.includes('hostPath'),
-    spec.allowPrivilegeEscalation !== false,
-    spec.runAsUser?.rule === 'RunAsAny',
-  ];
-  return allows.filter(Boolean).length + (spec.privileged ? allows.length : 0);
-}
-
 /** The annotation outlives the plugin, so a newer pod without it shows that the plugin was turned off. */
 function showsPluginIsOn({ facts }: Context): boolean {
   const pods = facts.attempt(() => facts.list(samplePods));
-  if (pods instanceof Unknown) return false;
+  return !(pods instanceof Unknown) && newestIsMarked(pods);
+}
+
+const newestIsMarked = memoized((pods: readonly KubeObject[]): boolean => {
   const createdAt = ({ metadata }: KubeObject): string => metadata.creationTimestamp ?? '';
   const newest = pods.map(createdAt).sort().at(-1);
   return pods.some((pod) => createdAt(pod) === newest && pod.metadata.annotations?.[ADMITTED_BY_ANNOTATION]);
-}
+});
