@@ -1,9 +1,12 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { ConfigMap } from '../policy/config-map.ts';
 import { messageOf } from '../text/phrases.ts';
 import { hasStatus } from './client.ts';
 import { pathOf } from './resources.ts';
 import type { Surroundings } from './watch-facts.ts';
+
+const LONGEST_RETRY_MS = 2000;
 
 /**
  * The last good text of each policy, by name, in a ConfigMap that the chart makes. Without it a replica that
@@ -22,13 +25,17 @@ export class LastGoodPolicies {
     );
   }
 
+  /** Outlasts a passing failure: to take one for "none" would drop a policy, and then erase its last good text. */
   async load(): Promise<Map<string, string>> {
-    try {
-      const { data } = await this.surroundings.client.request<ConfigMap>('GET', this.#path);
-      return new Map(Object.entries(data ?? {}));
-    } catch (error) {
-      this.#report(error, 'read');
-      return new Map();
+    const { client, stop } = this.surroundings;
+    for (let tries = 0; ; tries++) {
+      try {
+        return new Map(Object.entries((await client.request<ConfigMap>('GET', this.#path)).data ?? {}));
+      } catch (error) {
+        if (hasStatus(error, 403, 404)) return new Map();
+        if (tries === 0) this.#report(error, 'read');
+        await pause(Math.min(100 * 2 ** tries, LONGEST_RETRY_MS), undefined, { signal: stop });
+      }
     }
   }
 

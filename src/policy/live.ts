@@ -3,8 +3,9 @@ import { type ConfigMap, inNameOrder, parsePolicyConfigMap, POLICY_KEY } from '.
 import { parsePolicy, type PolicyDocument } from './document.ts';
 import { mergePolicies } from './merge.ts';
 
-export interface PolicyStore {
+interface PolicyStore {
   load(): Promise<Map<string, string>>;
+  /** Never rejects. */
   save(texts: ReadonlyMap<string, string>): Promise<void>;
 }
 
@@ -23,6 +24,7 @@ export class LivePolicy {
   #entries = new Map<string, Entry>();
   #newest?: readonly ConfigMap[];
   #updating = Promise.resolve();
+  #saving = Promise.resolve();
 
   constructor(
     /** Merged before any ConfigMap. */
@@ -58,8 +60,10 @@ export class LivePolicy {
     this.current = mergePolicies(documents);
     this.documents = documents;
     this.#entries = entries;
-    if (configMaps === this.#newest)
-      void this.store.save(new Map(good.map(({ name, text }) => [name, text])));
+    // One at a time: of two saves that overlap, the store keeps the older.
+    this.#saving = this.#saving.then(async () => {
+      if (configMaps === this.#newest) await this.store.save(new Map(good.map(({ name, text }) => [name, text])));
+    });
   }
 
   async #entryFor(configMap: ConfigMap): Promise<Entry> {

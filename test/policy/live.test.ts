@@ -1,5 +1,9 @@
+import pino from 'pino';
 import t from 'tap';
+import { LastGoodPolicies } from '../../src/cluster/last-good-policies.ts';
 import { LivePolicy } from '../../src/policy/live.ts';
+import { eventually } from '../support/eventually.ts';
+import { mockApiServer } from '../support/mock-api-server.ts';
 
 let version = 0;
 const configMap = (name: string, action: string) => ({
@@ -51,4 +55,26 @@ t.test('one that was never good is left out, and the others apply', async (t) =>
   const { live, fallbacks, action } = replica();
   await live.update([configMap('a', 'deny'), configMap('b', 'broken')]);
   t.same([action(), fallbacks], ['deny', [false]]);
+});
+
+t.test('a passing failure to read the last good version does not lose it', async (t) => {
+  const failures = [500, 429];
+  const api = await mockApiServer(() => failures.shift() ?? { data: { team: 'ceiling: audit' } });
+  t.teardown(api.stop);
+  const [log, stop] = [pino({ enabled: false }), new AbortController().signal];
+  const store = new LastGoodPolicies({ client: api.client, ownNamespace: 'toerail', log, stop }, 'last-good');
+  const live = new LivePolicy([], store, () => {});
+  await live.update([configMap('team', 'broken')]);
+  t.equal(live.current?.ceiling.action, 'audit');
+});
+
+t.test('saves do not overlap, and the newest is the last', async (t) => {
+  const saves: { text?: string; finish(): void }[] = [];
+  const save = (texts: ReadonlyMap<string, string>) =>
+    new Promise<void>((finish) => saves.push({ text: texts.get('team'), finish }));
+  const live = new LivePolicy([], { load: async () => new Map(), save }, () => {});
+  for (const action of ['deny', 'audit', 'off']) await live.update([configMap('team', action)]);
+  t.equal(saves.length, 1);
+  saves[0].finish();
+  t.match((await eventually('the second save', () => saves[1])).text, 'off');
 });
