@@ -6,7 +6,10 @@ import type { Question } from './questions.ts';
 import { RateLimit } from './rate-limit.ts';
 
 const LIMITS = { perSecond: 100, burst: 500, atOnce: 16, waiting: 500, cached: 5000, timeoutMs: 8000 };
+/** A key is made of names from a review and stays in the cache, so a forged one could fill the memory. */
+const LONGEST_KEY = 2000;
 
+const TOO_LONG = new Unknown('a name is too long to look up');
 const TOO_MANY = new Unknown('Toerail is at its limit of look-ups');
 const TOO_LATE = new Unknown('the API server did not answer a look-up in time');
 
@@ -25,6 +28,7 @@ export class SharedLookups {
 
   /** Resolves by the deadline, a time on the `performance.now()` clock. */
   async ask(question: Question, deadline: number): Promise<unknown> {
+    if (question.key.length > LONGEST_KEY) return TOO_LONG;
     const remaining = deadline - performance.now();
     if (remaining <= 0) return TOO_LATE;
     const answer = this.#freshAnswer(question);

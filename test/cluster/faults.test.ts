@@ -175,6 +175,13 @@ t.test('reviews that join a look-up late share the next one, which is fresh', as
   t.equal(replies.length, 2);
 });
 
+t.test('an overlong name is neither looked up nor kept', async (t) => {
+  const question = { key: 'a'.repeat(100_000), cacheSeconds: 10, ask: async () => true };
+  const lookups = new SharedLookups(undefined as any);
+  t.type(await lookups.ask(question, performance.now() + 60_000), Unknown);
+  t.equal(lookups.recent(question), undefined);
+});
+
 t.test('a name from a review cannot steer a look-up to another path', async (t) => {
   const api = await mockApiServer(() => namespace('x'));
   t.teardown(api.stop);
