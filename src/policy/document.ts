@@ -34,7 +34,7 @@ export async function parsePolicy(text: string, source: string, firstLine = 1): 
   // Schemas and CEL take time to load, which a command without a policy, or without custom rules, is spared.
   const settings = (await import('./settings.ts')).readSettings(written, mistakes);
   const customRules = isRecord(written.customRules)
-    ? (await import('./custom/rules.ts')).readCustomRules(written.customRules, mistakes)
+    ? await (await import('./custom/rules.ts')).readCustomRules(written.customRules, mistakes)
     : [];
   if (mistakes.length === 0) return { source, settings, customRules };
 

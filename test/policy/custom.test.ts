@@ -126,3 +126,16 @@ t.test("a runaway is undecided and changes no other rule's verdict", async (t) =
     t.match(outcome, expected, name);
   }
 });
+
+t.test('other work goes on while the examples run', async (t) => {
+  const slow = { ...TWO, items: Array.from({ length: 60 }, (_, index) => index) };
+  const policy = policyWith({
+    expression: 'object.items.all(a, object.items.all(b, a + b >= 0))',
+    examples: { passing: Array.from({ length: 100 }, () => slow) },
+  });
+  await policyOf(policyWith({}));
+  let turns = 0;
+  const other = setInterval(() => turns++, 0);
+  await policyOf(policy).finally(() => clearInterval(other));
+  t.ok(turns >= 5, `${turns} turns`);
+});

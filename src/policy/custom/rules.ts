@@ -1,4 +1,5 @@
 import { compileExpression, type Expression } from '../../cel/expression.ts';
+import { takeTurns } from '../../release/take-turns.ts';
 import { messageOf } from '../../text/phrases.ts';
 import type { CustomRule } from '../document.ts';
 import { type Mistake, MOST_PROBLEMS, validateAt } from '../problems.ts';
@@ -13,33 +14,36 @@ const MOST_RULES = 100;
 const MOST_EXAMPLES = 300;
 
 /** Compiles the definitions and runs their examples. Adds what is wrong to `mistakes`. */
-export function readCustomRules(written: Record<string, unknown>, mistakes: Mistake[]): CustomRule[] {
+export async function readCustomRules(written: Record<string, unknown>, mistakes: Mistake[]): Promise<CustomRule[]> {
   const entries = Object.entries(written);
   if (entries.length > MOST_RULES) {
     mistakes.push({ path: ['customRules'], message: `one policy may define at most ${MOST_RULES} rules` });
     return [];
   }
   const left = { examples: MOST_EXAMPLES };
-  return entries.flatMap(([name, value]) => {
+  const rules: CustomRule[] = [];
+  for (const [name, value] of entries) {
+    await takeTurns();
     const path = ['customRules', name];
     if (!CUSTOM_NAME.test(name)) {
       mistakes.push({ path, message: 'a name is at most 50 lower-case letters, digits and inner hyphens' });
     }
     const definition = validateAt(definitionSchema, value, path, mistakes);
-    if (!definition || mistakes.length >= MOST_PROBLEMS) return [];
+    if (!definition || mistakes.length >= MOST_PROBLEMS) continue;
     const report = (mistake: Mistake): void =>
       void mistakes.push({ ...mistake, path: [...path, ...mistake.path] });
     const expression = compile(definition, report);
-    if (!expression) return [];
-    runExamples(definition, expression, left, report);
+    if (!expression) continue;
+    await runExamples(definition, expression, left, report);
 
     const { action, overrides, ratchet, denyPods, helpUrl } = definition;
     const rule = {
       ...customRule(CUSTOM_PREFIX + name, definition, expression),
       examples: shownExamples(definition),
     };
-    return { rule, settings: { action, overrides, ratchet, denyPods, helpUrl } };
-  });
+    rules.push({ rule, settings: { action, overrides, ratchet, denyPods, helpUrl } });
+  }
+  return rules;
 }
 
 function compile(definition: Definition, report: (mistake: Mistake) => void): Expression | undefined {
@@ -55,14 +59,15 @@ function compile(definition: Definition, report: (mistake: Mistake) => void): Ex
   return undefined;
 }
 
-function runExamples(
+async function runExamples(
   definition: Definition,
   expression: Expression,
   left: { examples: number },
   report: (mistake: Mistake) => void,
-): void {
+): Promise<void> {
   for (const outcome of ['passing', 'failing'] as const) {
     for (const [index, example] of (definition.examples?.[outcome] ?? []).entries()) {
+      await takeTurns();
       const message =
         --left.examples < 0
           ? `one policy may hold at most ${MOST_EXAMPLES} examples`
