@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ExplainOptions } from '../explain/explain.ts';
-import { addClusterOptions, addPolicyOption } from './setting-options.ts';
+import { writeMessage, writeOutput } from '../output/write.ts';
+import { addClusterOptions, addPolicyOption, asNamespace } from './setting-options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -15,14 +16,21 @@ export function addExplainCommand(program: Command): void {
     .description('list the rules, explain one, or show the policy in force and where each setting came from')
     .argument('[rule]', "a rule's id")
     .addOption(new Option('--cluster', "read the policies of the kubeconfig's cluster").conflicts('policy'))
-    .option('-n, --namespace <name>', "Toerail's namespace (default: the one that its webhooks call)")
+    .addOption(
+      new Option('--snapshot <file>', 'read the policies of a snapshot').conflicts(['policy', 'cluster']),
+    )
+    .option(
+      '-n, --namespace <name>',
+      "Toerail's namespace (default: the one that its webhooks call)",
+      asNamespace,
+    )
     .addHelpText('after', EXAMPLES);
   addClusterOptions(addPolicyOption(command)).action(
     async (rule: string | undefined, options: ExplainOptions) => {
       const { explain } = await import('../explain/explain.ts');
       const { text, notices } = await explain(rule, options);
-      for (const notice of notices) process.stderr.write(`toerail: ${notice}\n`);
-      process.stdout.write(text);
+      for (const notice of notices) writeMessage(notice);
+      await writeOutput(text);
     },
   );
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { FixOptions } from '../fix/fix.ts';
-import { addSettingOptions } from './setting-options.ts';
+import { addSettingOptions, asNamespace } from './setting-options.ts';
 
 const EXAMPLES = `
 Examples:
@@ -20,7 +20,7 @@ export function addFixCommand(program: Command): void {
     .description('repair rendered manifests for Argo CD, and write them to standard output')
     .argument('[paths...]', 'files, folders, or - for standard input (the default)')
     .option('-w, --write', 'edit the files in place instead')
-    .option('-n, --namespace <name>', 'the namespace of objects that name none')
+    .option('-n, --namespace <name>', 'the namespace of objects that name none', asNamespace)
     // Always implied, and accepted so that one set of flags serves `check` and `fix`.
     .addOption(new Option('--argocd').hideHelp())
     .addHelpText('after', EXAMPLES);

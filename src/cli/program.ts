@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { writeOutput } from '../output/write.ts';
 import { messageOf } from '../text/phrases.ts';
 import { printableLines } from '../text/printable.ts';
 import { addCheckCommand } from './check.ts';
@@ -19,12 +20,22 @@ Examples:
 
 Exit status: 0 nothing denied, 1 something denied, 2 wrong call or unreadable input.`;
 
+/** kubectl's users type `-o=json`, in which commander would take the `=` for a part of the value. */
+function withLongFlag(argument: string): string {
+  return argument.replace(/^-o=/, '--output=').replace(/^-n=/, '--namespace=');
+}
+
+function printError(error: unknown): void {
+  process.stderr.write(`toerail: ${printableLines(messageOf(error))}\n`);
+}
+
 /** Returns the exit status. A command that denies something sets `process.exitCode`; one that fails throws. */
 export async function run(argv: readonly string[]): Promise<number> {
   const program = new Command('toerail')
     .description('Stops changes that a Kubernetes cluster accepts now and that fail later, silently.')
     .version(manifest.version)
     .addHelpText('after', EXAMPLES)
+    .configureOutput({ writeOut: (help) => void writeOutput(help).catch(printError) })
     .exitOverride();
   addServeCommand(program);
   addCheckCommand(program);
@@ -34,12 +45,12 @@ export async function run(argv: readonly string[]): Promise<number> {
   addExplainCommand(program);
 
   try {
-    await program.parseAsync(argv);
+    await program.parseAsync(argv.map(withLongFlag));
     return Number(process.exitCode ?? EXIT.clean);
   } catch (error) {
     // Commander has printed its own message, or the help that was asked for.
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.clean : EXIT.badCall;
-    process.stderr.write(`toerail: ${printableLines(messageOf(error))}\n`);
+    printError(error);
     return EXIT.badCall;
   }
 }

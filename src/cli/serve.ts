@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { addClusterOptions, addSettingOptions, type SettingOptions } from './setting-options.ts';
+import { addClusterOptions, addSettingOptions, asNamespace, type SettingOptions } from './setting-options.ts';
 import { EXIT, UsageError } from './usage-error.ts';
 
 export interface ServeOptions extends SettingOptions {
@@ -39,7 +39,7 @@ export function addServeCommand(program: Command): void {
     .option('--host <address>', 'the address to listen on (default: all)')
     .option('--port <port>', 'for /validate and /mutate, over TLS', port, 10_250)
     .option('--metrics-port <port>', 'for /healthz, /readyz and /metrics, in plain HTTP', port, 9090)
-    .option('--namespace <name>', "Toerail's own namespace, which holds its policies", 'toerail')
+    .option('--namespace <name>', "Toerail's own namespace, which holds its policies", asNamespace, 'toerail')
     .option('--name <name>', 'the name of its Service and webhook configurations', 'toerail')
     .option('--tls-cert <file>', 'the certificate to serve; reloaded when it changes')
     .option('--tls-key <file>', 'its private key')

@@ -1,7 +1,7 @@
 // The flags that several commands share. This loads on every call, so `load-setting.ts` does the work.
 import { type Command, InvalidArgumentError } from 'commander';
 import type { ClusterChoice } from '../cluster/credentials.ts';
-import { parseRelease, type Release } from '../kube/release.ts';
+import { lostZeroAdvice, parseRelease, type Release } from '../kube/release.ts';
 
 export interface SettingOptions extends ClusterChoice {
   policy?: string[];
@@ -50,6 +50,8 @@ export function addClusterOptions(command: Command): Command {
 function asRelease(text: string): Release {
   const release = parseRelease(text);
   if (release === undefined) throw new InvalidArgumentError('Give a Kubernetes version such as 1.30.');
+  const advice = lostZeroAdvice(text);
+  if (advice) throw new InvalidArgumentError(`That release is long gone; ${advice}.`);
   return release;
 }
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { ClusterChoice } from '../cluster/credentials.ts';
+import { writeMessage, writeOutput } from '../output/write.ts';
 import { addClusterOptions } from './setting-options.ts';
 
 const EXAMPLES = `
@@ -14,7 +15,6 @@ export function addSnapshotCommand(program: Command): void {
     .addHelpText('after', EXAMPLES);
   addClusterOptions(command).action(async (options: ClusterChoice) => {
     const { takeSnapshot } = await import('../snapshot/take.ts');
-    const { writeMessage, writeOutput } = await import('../output/write.ts');
     const { reachCluster } = await import('./load-setting.ts');
     const { client, clusterVersion } = await reachCluster(options);
     const { text, gaps } = await takeSnapshot(client, clusterVersion);

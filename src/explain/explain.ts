@@ -5,14 +5,15 @@ import type { PolicyDocument } from '../policy/document.ts';
 import { readPolicyFiles } from '../policy/files.ts';
 import { mergePolicies } from '../policy/merge.ts';
 import { isCustomId, undefinedCustomRules } from '../policy/rule-ids.ts';
+import { readSnapshot } from '../snapshot/read.ts';
 import { didYouMean } from '../text/nearest.ts';
-import { printableLine, printableLines } from '../text/printable.ts';
+import { printableLines } from '../text/printable.ts';
 import { policyInForce, ruleInForce } from './in-force.ts';
 import { ruleList, ruleText } from './rule-text.ts';
 
 export interface ExplainOptions extends Pick<
   SettingOptions,
-  'policy' | 'cluster' | 'kubeconfig' | 'context'
+  'policy' | 'snapshot' | 'cluster' | 'kubeconfig' | 'context'
 > {
   namespace?: string;
 }
@@ -41,11 +42,12 @@ export async function explain(
     ...problems,
     ...documents.flatMap((document) => undefinedCustomRules(document, documents)),
   ];
-  return { text: printableLines(text), notices: [...new Set(notices.map(printableLine))] };
+  return { text: printableLines(text), notices: [...new Set(notices)] };
 }
 
 async function readPolicies(options: ExplainOptions): Promise<Policies | undefined> {
   if (options.policy) return { documents: await readPolicyFiles(options.policy), problems: [] };
+  if (options.snapshot !== undefined) return (await readSnapshot(options.snapshot)).policies;
   if ((options.cluster ?? options.kubeconfig ?? options.context ?? options.namespace) === undefined)
     return undefined;
   return (await import('./from-cluster.ts')).policiesFromCluster(options);
@@ -59,6 +61,11 @@ function ruleNamed(typed: string, policy: Policy, hasPolicies: boolean): Configu
     .replace(/\]$/, '');
   const configured = policy.rules.find(({ rule }) => rule.id === id);
   if (configured) return configured;
+  if (id === 'policy') {
+    throw new UsageError(
+      '"policy" marks a mistake in a policy, and is no rule; "toerail check FILE" lists the mistakes',
+    );
+  }
   const hint =
     isCustomId(id) && !hasPolicies
       ? 'a custom rule is defined in a policy, so add --cluster or --policy'

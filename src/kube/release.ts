@@ -10,6 +10,13 @@ export function parseRelease(text: string): Release | undefined {
   return minor === undefined ? undefined : Number(minor);
 }
 
+/** Advice for a version such as 1.3, which is what YAML and spreadsheets make of 1.30. */
+export function lostZeroAdvice(text: string): string | undefined {
+  return /^1\.[1-9]$/.test(text)
+    ? `if a tool has dropped a zero, write "${text}0" with the quotes`
+    : undefined;
+}
+
 export function formatRelease(release: Release): string {
   return `1.${release}`;
 }

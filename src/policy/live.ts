@@ -62,7 +62,8 @@ export class LivePolicy {
     this.#entries = entries;
     // One at a time: of two saves that overlap, the store keeps the older.
     this.#saving = this.#saving.then(async () => {
-      if (configMaps === this.#newest) await this.store.save(new Map(good.map(({ name, text }) => [name, text])));
+      if (configMaps === this.#newest)
+        await this.store.save(new Map(good.map(({ name, text }) => [name, text])));
     });
   }
 

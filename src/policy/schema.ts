@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { ACTIONS } from '../engine/finding.ts';
 import { choice, flag, labels, listOf, text, wholeNumber } from '../engine/option-types.ts';
 import type { Rule } from '../engine/rule.ts';
-import { parseRelease } from '../kube/release.ts';
+import { lostZeroAdvice, parseRelease } from '../kube/release.ts';
 import { printableLine } from '../text/printable.ts';
 import { builtInNamed } from './kinds.ts';
 
@@ -107,9 +107,8 @@ export const policySchema = z.strictObject({
     .refine((version) => parseRelease(version) !== undefined, {
       error: 'must be a Kubernetes version such as 1.30',
     })
-    .refine((version) => !/^1\.[1-9]$/.test(version), {
-      error: ({ input }) =>
-        `is ${String(input)}; if a tool has dropped a zero, write "${String(input)}0" with the quotes`,
+    .refine((version) => !lostZeroAdvice(version), {
+      error: ({ input }) => `is ${String(input)}; ${lostZeroAdvice(String(input))}`,
     })
     .optional()
     .describe("The Kubernetes release to be ready for. Default: the cluster's next one."),

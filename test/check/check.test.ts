@@ -211,6 +211,8 @@ t.test('exit status', async (t) => {
     ['values.yaml', 2, /values.yaml:1: not a Kubernetes object/],
     ['values.yaml --skip-non-manifests', 0, /skipped values.yaml: not a manifest/],
     ['cron.yaml --target-version latest', 2, /such as 1.30/],
+    ['cron.yaml --target-version 1.3', 2, /write "1.30"/],
+    ['cron.yaml -o=json -n=shop', 1, /"namespace": "shop"/],
     ['cron.yaml --cluster', 2, /no cluster is configured/],
     ['cron.yaml --cluster --snapshot snapshot.yaml', 2, /cannot be used with/],
   ];

@@ -1,8 +1,11 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { join } from 'node:path';
+import { text as readText } from 'node:stream/consumers';
 import t from 'tap';
 import { explain } from '../../src/explain/explain.ts';
 import { RULES } from '../../src/rules/index.ts';
-import { toerail } from '../support/cli.ts';
+import { BUNDLE, toerail } from '../support/cli.ts';
 import { deployment, TWO_REPLICAS } from '../support/deployments.ts';
 import { policyOf } from '../support/judge.ts';
 
@@ -15,6 +18,12 @@ exceptions:
   - { rule: argocd-hook, reason: "old \\e[2J", expires: 2026-01-01 }
   - { rule: removed-api, reason: soon, expires: 2027-01-05 }`,
   'team.yaml': 'rules:\n  argocd-hook: { action: audit, jobs: [b] }\n  custom/gone: deny',
+  'snapshot.json': JSON.stringify({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'platform', namespace: 'toerail', labels: { 'toerail/policy': 'true' } },
+    data: { 'policy.yaml': 'rules: { route-weights: deny }' },
+  }),
   'custom.json': JSON.stringify({
     customRules: { two: { ...TWO_REPLICAS, examples: { failing: deployment('lonely', 1) } } },
   }),
@@ -75,7 +84,23 @@ t.test('a custom rule is explained from its policy', async (t) => {
   await t.rejects(explain('custom/two', {}), /add --cluster or --policy/);
 });
 
+t.test("a snapshot shows its cluster's policies", async (t) => {
+  const { stdout } = await toerail(['explain', 'route-weights', '--snapshot', join(folder, 'snapshot.json')]);
+  t.match(stdout, /action: deny +# platform/);
+});
+
+t.test('a reader that has left is no error', async (t) => {
+  for (const argument of ['explain', '--help']) {
+    const child = spawn(process.execPath, [BUNDLE, argument], { env: {} });
+    child.stdout.destroy();
+    const [stderr, [status]] = await Promise.all([readText(child.stderr), once(child, 'exit')]);
+    t.strictSame({ stderr, status }, { stderr: '', status: 0 }, argument);
+  }
+});
+
 t.test('the command', async (t) => {
+  t.match(await toerail(['explain', '[toerail/policy]']), { status: 2, stderr: 'is no rule' });
+  t.match(await toerail(['explain', '-n', 'Shop']), { status: 2, stderr: 'lower-case' });
   t.match(await toerail(['explain', 'pod-securty']), { status: 2, stderr: 'did you mean "pod-security"?' });
   t.match(await toerail(['explain', '--help']), { status: 0, stdout: /Examples:\n +toerail explain/ });
 });

@@ -14,7 +14,10 @@ const MOST_RULES = 100;
 const MOST_EXAMPLES = 300;
 
 /** Compiles the definitions and runs their examples. Adds what is wrong to `mistakes`. */
-export async function readCustomRules(written: Record<string, unknown>, mistakes: Mistake[]): Promise<CustomRule[]> {
+export async function readCustomRules(
+  written: Record<string, unknown>,
+  mistakes: Mistake[],
+): Promise<CustomRule[]> {
   const entries = Object.entries(written);
   if (entries.length > MOST_RULES) {
     mistakes.push({ path: ['customRules'], message: `one policy may define at most ${MOST_RULES} rules` });
