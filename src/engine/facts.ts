@@ -9,6 +9,8 @@ export class Facts {
   readonly lookUps: (() => Promise<void>)[] = [];
   wasRead = false;
   sawAbsence = false;
+  /** Set by a rule that would not rest even a warning, or its silence, on what a cache has said. */
+  wantsFresh = false;
 
   constructor(
     private readonly source: FactSource,

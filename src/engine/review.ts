@@ -44,6 +44,7 @@ export async function review(
 
 /** A cache may lag behind the write just before this one, so it alone never denies or proves an absence. */
 function needsConfirming({ findings, facts }: Verdict): boolean {
+  if (facts.wantsFresh) return true;
   return findings.some(({ action }) => (action === 'deny' ? facts.wasRead : facts.sawAbsence));
 }
 

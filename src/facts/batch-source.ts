@@ -12,6 +12,7 @@ export class BatchSource implements FactSource {
   readonly #namesByNewRoles = new Map<string, Names>();
   readonly #byNewBindings: Authorizer;
   readonly #byAllBindings: Authorizer = new Authorizer({ bindings: this, roles: this });
+  #uncached?: FactSource;
   readonly authorizer?: Authorizer;
 
   constructor(
@@ -65,6 +66,6 @@ export class BatchSource implements FactSource {
   }
 
   uncached(): FactSource {
-    return this.base.uncached ? new BatchSource(this.batch, this.base.uncached()) : this;
+    return this.base.uncached ? (this.#uncached ??= new BatchSource(this.batch, this.base.uncached())) : this;
   }
 }

@@ -5,6 +5,8 @@ import { defineFact, type Fact, identity, keepKeys } from './fact.ts';
 
 export type Workload = KubeObject<{
   replicas?: number;
+  /** A Rollout may borrow the template of another workload. */
+  workloadRef?: { kind?: string; name?: string };
   template?: { metadata?: Metadata; spec?: V1PodSpec };
 }>;
 
@@ -21,13 +23,14 @@ function projectContainers(containers: V1Container[] | undefined): V1Container[]
 
 function project(workload: Workload): Workload {
   // A Deployment speaks for its ReplicaSets, of which it keeps many.
-  const { replicas, template } =
+  const { replicas, template, workloadRef } =
     (workload.kind === 'ReplicaSet' && controllerOf(workload) ? undefined : workload.spec) ?? {};
   const { metadata, spec } = template ?? {};
   return {
     ...identity(workload),
     spec: {
       replicas,
+      workloadRef: workloadRef && { kind: workloadRef.kind, name: workloadRef.name },
       template: spec && {
         metadata: {
           labels: metadata?.labels,
@@ -45,7 +48,10 @@ function project(workload: Workload): Workload {
   };
 }
 
-/** The workloads whose pods keep running, by kind. Too many to watch, and seldom asked about. */
+/**
+ * The workloads whose pods keep running, by kind. They are too many and too busy to watch. A rule may take a cached
+ * one as a sign that all is well, and sets `wantsFresh` otherwise.
+ */
 export const workloads: ReadonlyMap<string, Fact<Workload>> = new Map(
   WORKLOADS.filter(({ group }) => group !== 'batch').map((type) => [
     type.kind,
@@ -55,6 +61,7 @@ export const workloads: ReadonlyMap<string, Fact<Workload>> = new Map(
       versions: [type.kind === 'Rollout' ? 'v1alpha1' : 'v1'],
       namespaced: true,
       source: 'lookup',
+      cacheSeconds: 300,
       project,
     }),
   ]),

@@ -1,6 +1,7 @@
 import type { Fault } from '../../engine/finding.ts';
 import type { Context } from '../../engine/rule.ts';
 import type { Subject } from '../../engine/subject.ts';
+import { isPastTheGate } from '../helm-writes.ts';
 
 /** A version on its way out, as seen from the target. Both API rules report from this. */
 export interface Retirement extends Pick<Fault, 'message' | 'fix' | 'edits'> {
@@ -19,20 +20,10 @@ export function isAtAdmission({ door }: Subject): boolean {
   return door === 'admission' || door === 'release';
 }
 
-function wouldDenialHarm({ hasNoWayOut }: Retirement, { subject, releaseGate, argocd }: Context): boolean {
-  if (!isAtAdmission(subject)) return false;
+function wouldDenialHarm({ hasNoWayOut }: Retirement, context: Context): boolean {
+  if (!isAtAdmission(context.subject)) return false;
   // What gets past the gate is a rollback, which must be able to bring old objects back.
-  const isPastTheGate = subject.door === 'admission' && releaseGate && !argocd && isWrittenByHelm(subject);
-  return hasNoWayOut === true || isPastTheGate;
-}
-
-/** Helm marks a release's objects and hooks, but not what it installs from crds/, which the gate never sees. */
-function isWrittenByHelm({ object, request }: Subject): boolean {
-  const { annotations } = object.metadata;
-  const manager = request?.fieldManager ?? '';
-  // Helm's field manager is the name of whichever program embeds it, and `helm template` keeps the hook mark.
-  if (annotations?.['meta.helm.sh/release-name'] !== undefined) return !manager.startsWith('kubectl');
-  return annotations?.['helm.sh/hook'] !== undefined && /helm/i.test(manager);
+  return hasNoWayOut === true || isPastTheGate(context);
 }
 
 /** The old object arrives converted, so only its managedFields tell which version it was written in. */

@@ -3,9 +3,10 @@ import { type Context, defineRule } from '../../engine/rule.ts';
 import { limitRanges } from '../../facts/resource-limits.ts';
 import { type Autoscaler, autoscalers } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
-import { workloads } from '../../facts/workloads.ts';
+import { type Workload, workloads } from '../../facts/workloads.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { someOf } from '../../text/phrases.ts';
+import { isPastTheGate } from '../helm-writes.ts';
 import { INJECTION_NEEDS } from '../sidecars/injection.ts';
 import { effectivePod, type PodContainer } from './effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
@@ -14,11 +15,13 @@ import { amountOf, hasPodLevelResources } from './resources/amounts.ts';
 import { nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './resources/fixes.ts';
 import { type MeshedPod, withProxies } from './resources/proxies.ts';
 import {
+  isUnderReview,
+  knownOf,
   nameOf,
+  naming,
   Neighbours,
   SCALABLE,
   scales,
-  standingBy,
   targetOf,
   WORKLOAD_NEEDS,
 } from './scaling/neighbours.ts';
@@ -60,19 +63,31 @@ workload that arrives or changes after its autoscaler gets the finding instead.`
   oncePerWorkload: true,
   needs: [autoscalers, limitRanges, ...WORKLOAD_NEEDS, ...MUTATOR_NEEDS, ...INJECTION_NEEDS],
   check(context) {
-    const { subject, object, facts } = context;
-    if (subject.kind !== autoscalers.kind) {
-      const autoscaler = standingBy(context, autoscalers).find((candidate) => scales(candidate, object));
-      return autoscaler ? faultsOf(autoscaler, object, context) : [];
-    }
-    const autoscaler = object as Autoscaler;
-    const { kind = '', name } = autoscaler.spec?.scaleTargetRef ?? {};
-    const fact = workloads.get(kind);
-    if (!fact || !name || metricsOf(autoscaler).targets.length === 0) return [];
-    const workload = facts.get(fact, name, subject.namespace);
-    return workload && scales(autoscaler, workload) ? faultsOf(autoscaler, workload, context) : [];
+    const { subject, object } = context;
+    if (isPastTheGate(context)) return [];
+    if (subject.kind === autoscalers.kind) return autoscalerFaults(object as Autoscaler, context);
+    const autoscaler = naming(knownOf(context, autoscalers), object).find(
+      (candidate) => scales(candidate, object) && !isUnderReview(context, autoscalers, candidate),
+    );
+    return autoscaler ? faultsOf(autoscaler, object, context) : [];
   },
 });
+
+function autoscalerFaults(autoscaler: Autoscaler, context: Context): (Fault | Unknown)[] {
+  const { facts, subject } = context;
+  const find = ({ kind = '', name }: { kind?: string; name?: string } = {}): Workload | undefined => {
+    const fact = workloads.get(kind);
+    const found = fact && name ? facts.get(fact, name, subject.namespace) : undefined;
+    if (fact && !found) facts.wantsFresh = true;
+    return found;
+  };
+  const target = metricsOf(autoscaler).targets.length > 0 ? find(autoscaler.spec?.scaleTargetRef) : undefined;
+  if (!target || !scales(autoscaler, target)) return [];
+  const workload = target.spec?.workloadRef ? find(target.spec.workloadRef) : target;
+  const results = workload ? [...faultsOf(autoscaler, workload, context)] : [];
+  if (results.some((result) => !(result instanceof Unknown))) facts.wantsFresh = true;
+  return results;
+}
 
 /** Whether the autoscaler divides by this container's request. */
 function isMeasured({ spec, list }: PodContainer, { container }: UtilisationTarget): boolean {

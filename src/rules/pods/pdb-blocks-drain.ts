@@ -6,9 +6,11 @@ import type { Workload } from '../../facts/workloads.ts';
 import { controllerOf } from '../../kube/object.ts';
 import { counted, someOf } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
+import { isPastTheGate } from '../helm-writes.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
-import { covers, leavesRoom, selectsNothing, shortfallOf } from './scaling/budgets.ts';
-import { nameOf, Neighbours, SCALABLE, standingBy, targetOf, WORKLOAD_NEEDS } from './scaling/neighbours.ts';
+import { budgetsFor, covers, leavesRoom, selectsNothing, shortfallOf } from './scaling/budgets.ts';
+import { isUnderReview, knownOf, nameOf, Neighbours, SCALABLE, targetOf, WORKLOAD_NEEDS } from './scaling/neighbours.ts';
+import { overlapping } from './scaling/overlaps.ts';
 
 const CONSEQUENCE = 'so no pod can be evicted, and node drains and cluster upgrades will hang';
 const ALLOW_ONE = 'in spec, set maxUnavailable: 1';
@@ -32,6 +34,7 @@ export const pdbBlocksDrain = defineRule({
   explanation: `A PodDisruptionBudget that allows no disruption does nothing until a node is drained, and then holds up the
 drain for good. This rule finds \`maxUnavailable: 0\`, \`minAvailable: 100%\`, a budget with neither field, and a
 \`minAvailable\` that takes every pod of the workloads which it selects. Percentages round up, so 75% of 3 is all 3.
+It also warns of two budgets on the same pods, which the eviction API refuses.
 
 A workload that arrives after its budget gets the finding instead. One with an autoscaler counts at its \`maxReplicas\`.
 A budget that an operator owns is left alone: operators block evictions on purpose, and move the pods themselves.`,
@@ -44,10 +47,12 @@ A budget that an operator owns is left alone: operators block evictions on purpo
   oncePerWorkload: true,
   needs: [disruptionBudgets, autoscalers, ...WORKLOAD_NEEDS],
   check(context) {
-    if (context.subject.kind === disruptionBudgets.kind)
-      return budgetFaults(context.object as Budget, context);
-    const budgets = standingBy(context, disruptionBudgets);
-    return budgets.length === 0 ? [] : workloadFaults(context.object as Workload, budgets, context);
+    // Helm writes a budget, its workload and the autoscaler in that order, so each alone may look wrong.
+    if (isPastTheGate(context)) return [];
+    if (context.subject.kind === disruptionBudgets.kind) return budgetFaults(context.object as Budget, context);
+    const workload = context.object as Workload;
+    const budgets = budgetsFor(knownOf(context, disruptionBudgets), workload.spec?.template?.metadata?.labels);
+    return budgets.length === 0 ? [] : workloadFaults(workload, budgets, context);
   },
 });
 
@@ -67,10 +72,24 @@ function absoluteFault({ spec = {} }: Budget): Fault | undefined {
   return fault('spec', 'the budget has neither minAvailable nor maxUnavailable', ALLOW_ONE);
 }
 
+function overlapFault(other: Budget): Fault {
+  return {
+    path: 'spec.selector',
+    message:
+      `${nameOf(other)} selects some of the same pods, and a pod with two budgets cannot be evicted, ` +
+      'so node drains and cluster upgrades will hang',
+    fix: 'delete one of the budgets, or narrow the selectors until no pod matches both',
+    // A budget that is being renamed overlaps its old self until that is pruned.
+    warnOnly: true,
+  };
+}
+
 function* budgetFaults(budget: Budget, context: Context): Iterable<Fault | Unknown> {
   if (controllerOf(budget) || selectsNothing(budget)) return;
   const absolute = absoluteFault(budget);
   if (absolute) return yield absolute;
+  const other = overlapping(budget, context);
+  if (other) yield overlapFault(other);
 
   const neighbours = new Neighbours(context);
   const shortfall = shortfallOf(budget, neighbours, context);
@@ -97,7 +116,7 @@ function* workloadFaults(
   const replicas = workload.spec?.replicas ?? 1;
   for (const budget of budgets) {
     if (replicas === 0 || !covers(budget, workload) || leavesRoom(budget, replicas)) continue;
-    if (controllerOf(budget) || absoluteFault(budget)) continue;
+    if (controllerOf(budget) || absoluteFault(budget) || isUnderReview(context, disruptionBudgets, budget)) continue;
     const neighbours = new Neighbours(context);
     const shortfall = shortfallOf(budget, neighbours, context, workload);
     if (neighbours.unknown) yield neighbours.unknown;

@@ -113,3 +113,54 @@ t.test('with no cluster, the files alone can only warn', async (t) => {
   t.match((await check(budget({ maxUnavailable: 0 }), undefined, { policy })).findings, [{ action: 'deny' }]);
   t.same(await check([running(1), budget({ maxUnavailable: 1 })]), SILENT);
 });
+
+t.test('a Rollout that borrows a template has its pods', async (t) => {
+  const borrowing = (replicas: number) =>
+    manifest('argoproj.io/v1alpha1', 'Rollout', 'canary', {
+      spec: { replicas, workloadRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+    });
+  t.same(await check(one, [running(undefined), borrowing(5)]), SILENT);
+  t.same(await check(running(undefined), [one, borrowing(5)], { request: {} }), SILENT);
+  t.match((await check(one, [running(0), borrowing(1)])).findings, [{ message: 'of Rollout "canary"' }]);
+});
+
+t.test('selectors with expressions', async (t) => {
+  for (const term of [
+    { key: 'app', operator: 'In', values: ['db', 'web'] },
+    { key: 'app', operator: 'NotIn', values: ['db'] },
+  ]) {
+    const selecting = budget({ minAvailable: 1, selector: { matchExpressions: [term] } });
+    t.equal((await check(selecting, running(1))).findings.length, 1);
+    t.equal((await check(running(1), selecting, { request: {} })).findings.length, 1);
+    t.same(await check(selecting, [running(1), running(1, { name: 'web', kind: 'StatefulSet' })]), SILENT);
+  }
+});
+
+t.test('two budgets on one pod', async (t) => {
+  const on = (name: string, matchLabels: object, matchExpressions?: object[]) =>
+    budget({ maxUnavailable: 1, selector: { matchLabels, matchExpressions } }, { name });
+  const reporters = async (...args: Parameters<typeof check>) =>
+    (await check(...args)).findings.map(({ object, action }) => `${action} ${object.name}`);
+  const [wide, narrow] = [on('wide', { app: 'web' }), on('narrow', { app: 'web', track: 'canary' })];
+  const policy = { rules: { 'pdb-blocks-drain': 'deny' } };
+  t.same(await reporters(narrow, wide, { policy }), ['warn narrow']);
+  t.same(await reporters(wide, narrow), ['warn wide']);
+  t.same(await reporters(narrow, on('all', {})), ['warn narrow']);
+  t.same(await reporters([wide, narrow]), ['warn narrow'], 'once, and with no cluster');
+  t.same(await reporters([wide, on('copy', { app: 'web' })], []), ['warn wide']);
+
+  t.same(await check(wide, wide), SILENT, 'its own stored copy');
+  t.same(await check(narrow, on('stable', { app: 'web', track: 'stable' })), SILENT);
+  t.same(await check(wide, on('team', { team: 'a' })), SILENT, 'they may never meet');
+  const rest = on('rest', { app: 'web' }, [{ key: 'track', operator: 'DoesNotExist' }]);
+  t.same(await check(narrow, rest), SILENT);
+  t.same(await check(wide, { ...on('none', {}), apiVersion: 'policy/v1beta1' }), SILENT);
+});
+
+t.test('Helm writes a workload before its autoscaler', async (t) => {
+  const written = running(1);
+  written.metadata.annotations = { 'meta.helm.sh/release-name': 'shop' };
+  const request = { fieldManager: 'helm' };
+  t.same(await check(written, one, { request, releaseGate: true }), SILENT, 'the gate has seen them together');
+  t.equal((await check(written, one, { request })).findings.length, 1);
+});

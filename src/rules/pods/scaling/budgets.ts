@@ -1,15 +1,23 @@
 // The disruption controller's arithmetic, with every pod healthy.
 import type { Context } from '../../../engine/rule.ts';
-import { autoscalers, type Budget } from '../../../facts/scaling.ts';
+import { type Autoscaler, autoscalers, type Budget } from '../../../facts/scaling.ts';
 import { type Workload, workloads } from '../../../facts/workloads.ts';
-import { isRecord, type KubeObject } from '../../../kube/object.ts';
+import { groupBy, memoized } from '../../../kube/indexing.ts';
+import { isRecord } from '../../../kube/object.ts';
 import { selects } from '../../../kube/selector.ts';
-import { type Neighbours, scales } from './neighbours.ts';
+import { byLabels, bySelector } from './label-indexes.ts';
+import { naming, type Neighbours, scales } from './neighbours.ts';
 
 /** Most budgets are settled by these, which saves listing the rest. */
 const USUAL_KINDS = ['Deployment', 'StatefulSet'];
 
 const KEDA = { group: 'keda.sh', kind: 'ScaledObject' };
+
+const byPodLabels = byLabels(({ spec }: Workload) => spec?.template?.metadata?.labels);
+const byLender = memoized((all: readonly Workload[]) => groupBy(all, ({ spec }) => spec?.workloadRef?.name));
+
+/** The budgets that might cover pods with some labels. */
+export const budgetsFor = bySelector(({ spec }: Budget) => spec?.selector);
 
 /** A budget whose `minAvailable` takes every pod. */
 export interface Shortfall {
@@ -50,56 +58,44 @@ export function shortfallOf(
 ): Shortfall | undefined {
   if (!budget.spec?.minAvailable) return undefined;
   const shortfall: Shortfall = { pods: 0, workloads: [] };
+  const covered: Workload[] = [];
   const add = (workload: Workload): void => {
     const pods = mostPodsOf(workload, neighbours, context);
     shortfall.pods += pods;
     if (pods > 0) shortfall.workloads.push(workload);
+    covered.push(workload);
   };
   const hasRoom = (): boolean => shortfall.pods === Infinity || leavesRoom(budget, shortfall.pods);
 
   if (incoming) add(incoming);
   for (const usual of [true, false]) {
-    if (hasRoom()) return undefined;
     for (const [kind, fact] of workloads) {
+      if (hasRoom()) return undefined;
       if (USUAL_KINDS.includes(kind) !== usual) continue;
-      for (const workload of candidatesFor(budget, neighbours.list(fact))) {
+      const all = neighbours.list(fact);
+      for (const borrower of covered.flatMap((lender) => borrowersOf(lender, all))) add(borrower);
+      for (const workload of byPodLabels(all, budget.spec.selector)) {
         const isReplaced = incoming?.kind === kind && incoming.metadata.name === workload.metadata.name;
         if (!isReplaced && covers(budget, workload)) add(workload);
         if (hasRoom()) return undefined;
       }
     }
   }
-  return shortfall.pods === 0 || hasRoom() ? undefined : shortfall;
+  if (hasRoom()) return undefined;
+  // A cached list may lack the very workload that the budget came with.
+  context.facts.wantsFresh = true;
+  return shortfall.pods === 0 ? undefined : shortfall;
 }
 
-const labelIndexes = new WeakMap<readonly Workload[], Map<string, Workload[]>>();
-
-/** Those whose pods have the selector's rarest label, so that each budget need not try every workload. */
-function candidatesFor({ spec }: Budget, all: readonly Workload[]): readonly Workload[] {
-  const index = labelIndexes.get(all) ?? byPodLabel(all);
-  labelIndexes.set(all, index);
-  return Object.entries(spec?.selector?.matchLabels ?? {})
-    .map(([key, value]): readonly Workload[] => index.get(`${key}=${value}`) ?? [])
-    .reduce((fewest, some) => (some.length < fewest.length ? some : fewest), all);
-}
-
-function byPodLabel(all: readonly Workload[]): Map<string, Workload[]> {
-  const index = new Map<string, Workload[]>();
-  for (const workload of all) {
-    for (const [key, value] of Object.entries(workload.spec?.template?.metadata?.labels ?? {})) {
-      const label = `${key}=${value}`;
-      if (!index.get(label)?.push(workload)) index.set(label, [workload]);
-    }
-  }
-  return index;
+function borrowersOf(workload: Workload, rollouts: readonly Workload[]): Workload[] {
+  const borrowers = byLender(rollouts).get(workload.metadata.name ?? '') ?? [];
+  return borrowers.filter(({ spec }) => spec?.workloadRef?.kind === workload.kind);
 }
 
 /** Infinity where the manifests do not say. */
 function mostPodsOf(workload: Workload, neighbours: Neighbours, { batch, subject }: Context): number {
-  const isKedaTarget = ({ spec }: KubeObject): boolean =>
-    isRecord(spec) && isRecord(spec.scaleTargetRef) && spec.scaleTargetRef.name === workload.metadata.name;
-  if (workload.kind === 'DaemonSet' || batch.ofKind(KEDA, subject.namespace).some(isKedaTarget))
-    return Infinity;
-  const autoscaler = neighbours.list(autoscalers).find((candidate) => scales(candidate, workload));
+  const scaledObjects = batch.ofKind(KEDA, subject.namespace) as readonly Autoscaler[];
+  if (workload.kind === 'DaemonSet' || naming(scaledObjects, workload).length > 0) return Infinity;
+  const autoscaler = naming(neighbours.list(autoscalers), workload).find((candidate) => scales(candidate, workload));
   return autoscaler?.spec?.maxReplicas ?? workload.spec?.replicas ?? 1;
 }

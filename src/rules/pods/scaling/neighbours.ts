@@ -4,6 +4,7 @@ import type { Fact, Need } from '../../../facts/fact.ts';
 import type { Autoscaler } from '../../../facts/scaling.ts';
 import { Unknown } from '../../../facts/source.ts';
 import { workloads } from '../../../facts/workloads.ts';
+import { groupBy, memoized } from '../../../kube/indexing.ts';
 import { groupOf, type KubeObject, type ResourceType } from '../../../kube/object.ts';
 
 export const WORKLOAD_NEEDS: readonly Need[] = [...workloads.values()];
@@ -30,20 +31,22 @@ export function scales({ spec }: Autoscaler, { apiVersion, kind, metadata }: Kub
   );
 }
 
-/**
- * The objects in a workload's namespace whose faults fall to the workload to report, as nothing else under
- * review will. Where they are unknown, each has its own review to say so.
- */
-export function standingBy<T extends KubeObject>(
-  { facts, subject, batch }: Context,
-  fact: Fact<T>,
-): readonly T[] {
-  if (subject.door === 'scan') return [];
+const byTargetName = memoized((all: readonly Autoscaler[]) => groupBy(all, ({ spec }) => spec?.scaleTargetRef?.name));
+
+/** The autoscalers, or KEDA's ScaledObjects, whose target has a workload's name. */
+export function naming(all: readonly Autoscaler[], { metadata }: KubeObject): readonly Autoscaler[] {
+  return all.length === 0 ? all : (byTargetName(all).get(metadata.name ?? '') ?? []);
+}
+
+/** The budgets or autoscalers of the subject's namespace. Where they are unknown, each has its own review to say so. */
+export function knownOf<T extends KubeObject>({ facts, subject, batch }: Context, fact: Fact<T>): readonly T[] {
   const all = facts.attempt(() => facts.list(fact, subject.namespace));
-  if (all instanceof Unknown) return [];
-  return all.length === 0
-    ? all
-    : all.filter(({ metadata }) => !batch.find(fact, metadata.name ?? '', subject.namespace));
+  return all instanceof Unknown ? batch.projected(fact).list(subject.namespace) : all;
+}
+
+/** Whether a neighbour of the subject is being judged too, and so will report its own faults. */
+export function isUnderReview({ subject, batch }: Context, fact: Fact, { metadata }: KubeObject): boolean {
+  return subject.door === 'scan' || batch.find(fact, metadata.name ?? '', subject.namespace) !== undefined;
 }
 
 /** Reads a namespace. Where the cluster is unknown it makes do with the batch, and keeps the reason. */

@@ -1,0 +1,64 @@
+// The real source and its caches, over a client that counts its reads.
+import t from 'tap';
+import { ApiError } from '../../../src/cluster/client.ts';
+import { ReviewSource } from '../../../src/cluster/review-source.ts';
+import { SharedLookups } from '../../../src/cluster/shared-lookups.ts';
+import { review } from '../../../src/engine/review.ts';
+import { versionsFor } from '../../../src/engine/setting.ts';
+import { subjectOf } from '../../../src/engine/subject.ts';
+import { isFact } from '../../../src/facts/fact.ts';
+import { ObjectTable } from '../../../src/facts/object-table.ts';
+import { NEEDS } from '../../../src/rules/needs.ts';
+import { policyOf } from '../../support/judge.ts';
+import { autoscaler, budget, container, workload } from '../../support/pods/manifests.ts';
+
+const policy = await policyOf();
+const watches: any = new Map(
+  NEEDS.filter(isFact)
+    .filter(({ source }) => source === 'watch')
+    .map(({ key }) => [key, { state: new ObjectTable() }]),
+);
+
+function clusterOf(...deployments: any[]) {
+  const cluster = { deployments, reads: 0, rulesBrokenBy };
+  const client: any = {
+    async request(_method: string, path: string) {
+      cluster.reads++;
+      const [, listed, name] = /(\/deployments)(?:\/([^?]+))?/.exec(path) ?? [];
+      if (!name) return { metadata: {}, items: listed ? cluster.deployments : [] };
+      const found = cluster.deployments.find(({ metadata }) => metadata.name === name);
+      if (!found) throw new ApiError(404, 'not found');
+      return found;
+    },
+  };
+  const lookups = new SharedLookups(client);
+  async function rulesBrokenBy(object: any) {
+    const source = new ReviewSource({ watches, lookups, ownNamespace: 'toerail' }, performance.now() + 60_000);
+    const setting = { policy, source, versions: versionsFor(policy, 34), now: 0 };
+    const { findings, undecided } = await review(subjectOf(object, 'admission'), setting);
+    return [...findings.map(({ rule }) => rule), ...undecided.map(({ reason }) => reason)];
+  }
+  return cluster;
+}
+
+const sound = workload(
+  { containers: [container({ resources: { requests: { cpu: 1 } } })] },
+  { spec: { replicas: 2 } },
+);
+
+for (const [rule, object] of [
+  ['hpa-needs-requests', autoscaler()],
+  ['pdb-blocks-drain', budget({ minAvailable: 1 })],
+]) {
+  t.test(rule, async (t) => {
+    const cluster = clusterOf(workload({}, { name: 'other' }));
+    t.same(await cluster.rulesBrokenBy(object), []);
+    cluster.deployments = [workload()];
+    t.same(await cluster.rulesBrokenBy(object), [rule], 'a cached absence hides nothing');
+    cluster.deployments = [sound];
+    t.same(await cluster.rulesBrokenBy(object), [], 'a cached fault raises nothing');
+    cluster.reads = 0;
+    t.same(await cluster.rulesBrokenBy(object), []);
+    t.equal(cluster.reads, 0, 'a clean review is not paid for twice');
+  });
+}
