@@ -13,7 +13,7 @@ import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
 import { amountOf, hasPodLevelResources } from './resources/amounts.ts';
 import { nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './resources/fixes.ts';
-import { type MeshedPod, withProxies } from './resources/proxies.ts';
+import { type MeshedPod, withProxies } from './proxies.ts';
 import {
   isUnderReview,
   knownOf,

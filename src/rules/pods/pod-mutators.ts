@@ -4,23 +4,24 @@ import type { Need } from '../../facts/fact.ts';
 import { mutatingPolicies } from '../../facts/mutating-policies.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { Unknown } from '../../facts/source.ts';
-import { intercepts, mutatingWebhooks, type Webhook } from '../../facts/webhooks.ts';
+import { intercepts, mutatingWebhooks, type Webhook, type WebhookConfiguration } from '../../facts/webhooks.ts';
+import { memoized } from '../../kube/indexing.ts';
 import { selects } from '../../kube/selector.ts';
 import { POD } from '../../kube/workload.ts';
+import { MESHES } from '../sidecars/injection.ts';
+import { istio } from '../sidecars/istio/mesh.ts';
 import type { EffectivePod, PodContainer } from './effective-pod.ts';
+import { isCompletedByIstio } from './proxies.ts';
 
 export const MUTATOR_NEEDS: readonly Need[] = [namespaces, mutatingWebhooks, mutatingPolicies];
 
-const ISTIO_INJECTOR = /sidecar-injector\.istio\.io$/;
+const TOERAIL_WEBHOOK = /(^|\.)toerail(\.|$)/;
 
-/** These add their own containers at most, and leave the template's as they are. */
-const HARMLESS_WEBHOOKS =
-  /(^|\.)toerail(\.|$)|^linkerd-proxy-injector\.linkerd\.io$|^proxy-injector\.servicemesh\.oci\.oracle\.com$/;
-
-/** Istio takes a container of its own name as overrides, and supplies the rest. */
-function isCompletedByIstio(container: PodContainer | undefined): boolean {
-  return container !== undefined && /^istio-(proxy|init|validation)$/.test(container.spec.name);
-}
+const podWebhooksOf = memoized((configurations: readonly WebhookConfiguration[]) =>
+  configurations
+    .flatMap(({ webhooks }) => webhooks ?? [])
+    .filter((webhook) => intercepts(webhook, 'CREATE', POD) && !TOERAIL_WEBHOOK.test(webhook.name)),
+);
 
 /** Names something that could set a field which a pod, or a container of it, lacks. */
 export function possibleMutator(
@@ -42,10 +43,10 @@ export function possibleMutator(
     selects(webhook.objectSelector, pod.labels);
   const configurations = facts.attempt(() => facts.list(mutatingWebhooks));
   if (configurations instanceof Unknown) return 'a mutating webhook (they could not be read)';
-  for (const webhook of configurations.flatMap(({ webhooks }) => webhooks ?? [])) {
-    const isHarmless = ISTIO_INJECTOR.test(webhook.name)
-      ? !isCompletedByIstio(container)
-      : HARMLESS_WEBHOOKS.test(webhook.name);
+  for (const webhook of podWebhooksOf(configurations)) {
+    // An injector adds its own containers at most, and leaves the template's as they are.
+    const mesh = MESHES.find((known) => known.webhook.test(webhook.name));
+    const isHarmless = mesh && !(mesh === istio && isCompletedByIstio(container));
     if (!isHarmless && reachesPod(webhook)) return `the mutating webhook ${webhook.name}`;
   }
 

@@ -13,7 +13,7 @@ import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome, templateToCom
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
 import { hasPodLevelResources } from './resources/amounts.ts';
 import { limitRangeViolations } from './resources/limit-ranges.ts';
-import { withProxies } from './resources/proxies.ts';
+import { withProxies } from './proxies.ts';
 import { demandsOf, quotaViolations } from './resources/quotas.ts';
 
 /** A field of a pod that names an object which must exist first. */

@@ -5,14 +5,15 @@ import { type Context, defineRule, type Rule } from '../../engine/rule.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { podSecurityPolicies } from '../../facts/pod-security-policies.ts';
 import { matchesAnyGlob } from '../../text/glob.ts';
-import { shellWord } from '../../text/shell.ts';
+import { INJECTION_NEEDS } from '../sidecars/injection.ts';
 import { type EffectivePod, specPath } from './effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
 import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome, templateToCome } from './pod-makers.ts';
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
+import { withCompleted } from './proxies.ts';
 import { policiesInForce } from './psp/verdict.ts';
 import { ENFORCE_LABEL, LEVELS, type Standard, standardOf, VERSION_PATTERN } from './standards/standard.ts';
-import { podSecurityViolations } from './standards/violations.ts';
+import { podSecurityViolations, relabelling } from './standards/violations.ts';
 import { isDroppedByApiServer, removing, type Violation } from './violation.ts';
 
 const FIRST_RELEASE_THAT_ENFORCES = 23;
@@ -81,16 +82,28 @@ ${PLAIN_CONTAINER}
   targets: POD_MAKERS,
   oncePerWorkload: true,
   options,
-  needs: [...MUTATOR_NEEDS, podSecurityPolicies],
+  needs: [...MUTATOR_NEEDS, ...INJECTION_NEEDS, podSecurityPolicies],
   check(context) {
     const template = templateToCome(context.subject);
     const standard = template && enforcedStandard(context, template);
     const pod = standard && podToCome(context.subject);
     if (!pod) return [];
     const violations = podSecurityViolations(pod, standard);
-    return violations.length > 0 ? faultsOf(violations, standard, pod, context) : [];
+    return violations.length > 0 ? faultsOf(remaining(violations, standard, pod, context), standard, pod, context) : [];
   },
 });
+
+/** Those that Istio does not end by completing a container. What it adds is for `sidecar-privileges` to judge. */
+function remaining(violations: Violation[], standard: Standard, pod: EffectivePod, context: Context): Violation[] {
+  const completed = withCompleted(context, pod);
+  if (!completed) return violations;
+  return (
+    podSecurityViolations(completed.pod, standard)
+      .filter(({ path }) => violations.some((written) => written.path === path))
+      // Istio has had its say, so it is no longer a reason to doubt.
+      .map((violation) => (completed.doubt ? violation : { ...violation, container: undefined }))
+  );
+}
 
 function* faultsOf(
   violations: Violation[],
@@ -120,13 +133,6 @@ function* faultsOf(
       identity: violation.problem,
     };
   }
-}
-
-/** The command that lowers the namespace to the strictest level which admits the pod. */
-function relabelling(namespace: string, pod: EffectivePod, standard: Standard): string {
-  const level =
-    podSecurityViolations(pod, { ...standard, level: 'baseline' }).length > 0 ? 'privileged' : 'baseline';
-  return `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${level}`;
 }
 
 function doubtAbout(violation: Violation, pod: EffectivePod, context: Context): string | undefined {

@@ -1,9 +1,9 @@
 import type { Fault } from '../../engine/finding.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
+import { formatPath } from '../../kube/field-path.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { someOf } from '../../text/phrases.ts';
-import { shellWord } from '../../text/shell.ts';
-import { type EffectivePod, withInjected } from '../pods/effective-pod.ts';
+import { type EffectivePod, specPath, withInjected } from '../pods/effective-pod.ts';
 import { consequenceFor, mayNeverBeCreated, POD_MAKERS, podToCome } from '../pods/pod-makers.ts';
 import { MUTATOR_NEEDS, possibleMutator } from '../pods/pod-mutators.ts';
 import { enforcedStandard } from '../pods/pod-security.ts';
@@ -11,7 +11,7 @@ import { pspAccess } from '../pods/psp-access.ts';
 import { creatorsOf, grantCommands } from '../pods/psp/access.ts';
 import { policiesInForce, PSP_NEEDS, pspRefusal } from '../pods/psp/verdict.ts';
 import { ENFORCE_LABEL, type Standard } from '../pods/standards/standard.ts';
-import { podSecurityViolations } from '../pods/standards/violations.ts';
+import { podSecurityViolations, relabelling } from '../pods/standards/violations.ts';
 import { injectorOf, type Violation } from '../pods/violation.ts';
 import { exampleCluster, exampleWorkload } from './examples.ts';
 import { IncomingPod } from './incoming-pod.ts';
@@ -94,30 +94,28 @@ function describe(violations: Violation[]): string {
   return [...deeds].map(([doer, all]) => `${doer} ${someOf(all, 4)}`.trim()).join('; ');
 }
 
-/** Leaves out what the proxy copies from the template, as the template's own fix mends that too. */
-function addedBy({ mesh }: Injection, violations: Violation[]): Violation[] {
-  const own = violations
-    .filter((violation) => !injectorOf(violation))
-    .map((violation) => partsOf(violation)[1]);
-  const isCopied = (violation: Violation): boolean =>
-    violation.container?.spec.name === mesh.proxy && own.includes(partsOf(violation)[1]);
-  return violations.filter((violation) => injectorOf(violation) && !isCopied(violation));
+/** Leaves out what the template has too, or the proxy copies from it, as the template's own fix mends that. */
+function addedBy({ injection, written, injected }: Meshed, standard: Standard): Violation[] {
+  const own = podSecurityViolations(written, standard);
+  const ofPod = formatPath(specPath(written, undefined, 'securityContext'));
+  const isSame = (added: Violation, had: Violation): boolean =>
+    added.path.startsWith(ofPod) ? added.path === had.path : added.problem === had.problem;
+  const isCopied = (added: Violation, had: Violation): boolean =>
+    added.container?.spec.name === injection.mesh.proxy && partsOf(added)[1] === partsOf(had)[1];
+  return podSecurityViolations(injected, standard).filter(
+    (added) => injectorOf(added) && !own.some((had) => isSame(added, had) || isCopied(added, had)),
+  );
 }
 
-function podSecurityRefusal(
-  { context, injection, injected }: Meshed,
-  standard: Standard,
-): Refusal | undefined {
-  const violationsAt = (level: Standard['level']): Violation[] =>
-    addedBy(injection, podSecurityViolations(injected, { ...standard, level }));
-  const violations = violationsAt(standard.level);
+function podSecurityRefusal(meshed: Meshed, standard: Standard): Refusal | undefined {
+  const violations = addedBy(meshed, standard);
   if (violations.length === 0) return undefined;
+  const { context, injected } = meshed;
   const { namespace = '' } = context.subject;
-  const level = violationsAt('baseline').length > 0 ? 'privileged' : 'baseline';
   return {
     by: `Pod Security "${standard.name}" in namespace ${namespace}`,
     violations,
-    grant: `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${level}`,
+    grant: relabelling(namespace, injected, standard),
     doubt: filledIn(violations, context, injected),
   };
 }

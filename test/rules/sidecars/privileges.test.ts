@@ -1,4 +1,5 @@
 import t from 'tap';
+import { judge } from '../../support/judge.ts';
 import { expectationsOf } from '../../support/mesh/expect.ts';
 import {
   AMBIENT,
@@ -31,6 +32,7 @@ import {
   psp,
   workload,
 } from '../../support/pods/manifests.ts';
+import { followFixes } from '../../support/pods/printed-fix.ts';
 
 const expect = expectationsOf('sidecar-privileges');
 const at = (level: string, labels: object = ISTIO_ON) => namespace({ ...labels, [ENFORCE]: level });
@@ -188,4 +190,23 @@ t.test('under PodSecurityPolicy', async (t) => {
   await silent('CNI', workload(), [istio(ISTIO_CNI), tenant], on);
   await silent('the plugin is off', workload(), [istio(), tenant], scene('false'));
   await silent('left to psp-access', workload({ hostPID: true }), [istio(), tenant], on);
+});
+
+t.test('a container that Istio completes is judged as completed, once', async (t) => {
+  const cluster = [istio(ISTIO_CNI), at('restricted')];
+  const verdicts = async (object: object) =>
+    (await judge(object, { cluster, clusterVersion: '1.34' })).findings.map(
+      ({ action, rule, fix }) => `${action} ${rule}: ${fix.split('\n')[0]}`,
+    );
+  const proxy = { name: 'istio-proxy', image: 'auto' };
+  const tuned = (more: object) => workload({ ...HARDENED, containers: [...HARDENED.containers, { ...proxy, ...more }] });
+  t.same(await verdicts(tuned({ resources: { requests: { cpu: 1 } } })), [], 'overrides of the sidecar');
+  t.same(await verdicts(tuned({ securityContext: { privileged: true } })), [
+    'deny pod-security: in spec.template.spec.containers[1].securityContext, set privileged: false',
+  ]);
+
+  const gateway = annotated({ 'inject.istio.io/templates': 'gateway' }, { containers: [proxy] });
+  const { findings } = await judge(gateway, { cluster });
+  t.same([...new Set(findings.map(({ action, rule }) => `${action} ${rule}`))], ['deny pod-security']);
+  t.same(await verdicts(followFixes(gateway, findings.map(({ fix }) => fix)).edited), [], 'the fixes mend a gateway');
 });

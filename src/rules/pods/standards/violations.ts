@@ -1,9 +1,10 @@
+import { shellWord } from '../../../text/shell.ts';
 import type { EffectivePod } from '../effective-pod.ts';
 import type { Violation } from '../violation.ts';
 import { checkConfinement } from './confinement.ts';
 import { checkHostAccess } from './host-access.ts';
 import { checkPrivileges } from './privileges.ts';
-import type { Standard } from './standard.ts';
+import { ENFORCE_LABEL, type Standard } from './standard.ts';
 
 /** All that Pod Security admission would refuse in a pod. */
 export function podSecurityViolations(pod: EffectivePod, standard: Standard): Violation[] {
@@ -13,4 +14,11 @@ export function podSecurityViolations(pod: EffectivePod, standard: Standard): Vi
   checkPrivileges(pod, standard, found);
   checkConfinement(pod, standard, found);
   return found;
+}
+
+/** The command that lowers a namespace to the strictest level which admits a pod. */
+export function relabelling(namespace: string, pod: EffectivePod, standard: Standard): string {
+  const level =
+    podSecurityViolations(pod, { ...standard, level: 'baseline' }).length > 0 ? 'privileged' : 'baseline';
+  return `kubectl label --overwrite namespace ${shellWord(namespace)} ${ENFORCE_LABEL}=${level}`;
 }
