@@ -3,6 +3,14 @@ import type { Fact, Need } from '../facts/fact.ts';
 import { type Access, type FactSource, Unknown } from '../facts/source.ts';
 import type { KubeObject } from '../kube/object.ts';
 
+/** What one rule has worked out from known facts, for the other rules of the same review. */
+export interface Conclusion {
+  about: readonly unknown[];
+  source: FactSource;
+  value: unknown;
+  sawAbsence: boolean;
+}
+
 /** A rule's view of the cluster during one run. An unknown fact is thrown, so it cannot pass for absent. */
 export class Facts {
   /** What the source offered to find out. */
@@ -11,10 +19,12 @@ export class Facts {
   sawAbsence = false;
   /** Set by a rule that would not rest even a warning, or its silence, on what a cache has said. */
   wantsFresh = false;
+  #unknowns = 0;
 
   constructor(
     private readonly source: FactSource,
     private readonly needs: readonly Need[],
+    private readonly conclusions: Conclusion[] = [],
   ) {}
 
   get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined {
@@ -52,6 +62,24 @@ export class Facts {
     }
   }
 
+  /** Works something out once for all rules of a review. `about` says what, and is compared by identity. */
+  once<T>(about: readonly unknown[], derive: () => T): T {
+    const { source } = this;
+    const earlier = this.conclusions.find(
+      (other) => other.source === source && about.every((part, index) => part === other.about[index]),
+    );
+    if (earlier) {
+      this.wasRead = true;
+      this.sawAbsence ||= earlier.sawAbsence;
+      return earlier.value as T;
+    }
+    const unknowns = this.#unknowns;
+    const value = derive();
+    // What went round an unknown fact may come out otherwise after a look-up.
+    if (this.#unknowns === unknowns) this.conclusions.push({ about, source, value, sawAbsence: this.sawAbsence });
+    return value;
+  }
+
   #checkDeclared(id: string): void {
     for (const need of this.needs) if (need.id === id) return;
     throw new Error(`the fact "${id}" is not among the rule's needs`);
@@ -60,6 +88,7 @@ export class Facts {
   #known<T>(answer: T | Unknown): T {
     this.wasRead = true;
     if (!(answer instanceof Unknown)) return answer;
+    this.#unknowns++;
     if (answer.lookUp) this.lookUps.push(answer.lookUp);
     throw answer;
   }

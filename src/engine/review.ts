@@ -21,7 +21,7 @@ export async function review(
   if (rules.length === 0 || isLeftAlone(subject)) return outcome;
 
   const argocd = setting.argocd === true || isDeployedByArgoCd(subject, setting.policy.argocdUsers);
-  const underReview: Case = { subject, setting, argocd };
+  const underReview: Case = { subject, setting, argocd, conclusions: [] };
   let judging = isMadeByWorkload(subject) ? rules.filter(({ rule }) => !rule.oncePerWorkload) : rules;
   if (onlyScalesDown(subject)) judging = judging.filter(({ rule }) => rule.warnsOnScaleDown);
 

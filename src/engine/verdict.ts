@@ -3,7 +3,7 @@ import type { FactSource } from '../facts/source.ts';
 import { NO_OBJECTS } from '../facts/object-set.ts';
 import { printableLine, printableLines, truncate } from '../text/printable.ts';
 import { applyException, exceptionFor } from './exceptions.ts';
-import { Facts } from './facts.ts';
+import { type Conclusion, Facts } from './facts.ts';
 import { type Fault, type Finding, milder } from './finding.ts';
 import { isMadeByController, onlyScalesDown } from './never-the-outage.ts';
 import { actionFor } from './overrides.ts';
@@ -27,16 +27,17 @@ export interface Case {
   subject: Subject;
   setting: Setting;
   argocd: boolean;
+  conclusions: Conclusion[];
 }
 
 export function verdictOf(
   configured: ConfiguredRule,
-  { subject, setting, argocd }: Case,
+  { subject, setting, argocd, conclusions }: Case,
   source: FactSource,
 ): Verdict {
   const { rule, overrides } = configured;
   const isScoped = overrides.length > 0 || setting.policy.ceiling.overrides.length > 0;
-  const facts = new Facts(source, isScoped ? [...rule.needs, namespaces] : rule.needs);
+  const facts = new Facts(source, isScoped ? [...rule.needs, namespaces] : rule.needs, conclusions);
   const context: Context = {
     subject,
     object: subject.object,

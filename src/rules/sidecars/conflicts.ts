@@ -16,7 +16,7 @@ export function conflictsWith(mesh: Mesh, pod: IncomingPod): Fault[] {
   const clashes = [...takenPorts(mesh, pod, apps, ports), ...sharedUser(mesh, pod, apps, uid)];
   const isJob = pod.context.subject.kind.endsWith('Job');
   const mustEnd = isJob && pod.container(mesh.proxy)?.restartPolicy !== 'Always' && !apps.some(stopsProxy);
-  const injection = clashes.length > 0 || mustEnd ? mesh.injection(pod) : undefined;
+  const injection = clashes.length > 0 || mustEnd ? pod.injectionBy(mesh) : undefined;
   if (!injection) return [];
   return [
     ...(injection.captures ? clashes : []),

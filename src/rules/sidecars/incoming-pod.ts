@@ -6,7 +6,7 @@ import { formatPath, parsePath, type PathSegments } from '../../kube/field-path.
 import { type Labels, type Metadata, own } from '../../kube/object.ts';
 import type { PodTemplate } from '../../kube/workload.ts';
 import { shellWord } from '../../text/shell.ts';
-import type { Mesh, Switch } from './mesh.ts';
+import type { Injection, Mesh, Switch } from './mesh.ts';
 
 /** A label or annotation as text. In a file it may be a bare `true` or number. */
 export function entryOf(metadata: Metadata, field: Switch['field'], key: string): string | undefined {
@@ -70,6 +70,12 @@ export class IncomingPod {
   get isPastInjection(): boolean {
     const { kind, door } = this.context.subject;
     return kind === 'Pod' && (door === 'admission' || door === 'scan' || Boolean(this.metadata.uid));
+  }
+
+  /** Predicted once a review, whichever rules ask. It may look something up, so ask only once the answer matters. */
+  injectionBy(mesh: Mesh): Injection | undefined {
+    const { facts, object } = this.context;
+    return facts.once([mesh, object, this.spec], () => mesh.injection(this));
   }
 
   label(key: string): string | undefined {

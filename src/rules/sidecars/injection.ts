@@ -60,7 +60,7 @@ export function meshesAround(pod: IncomingPod): Mesh[] {
 export function injectionsInto(context: Context, template: PodTemplate): Injection[] {
   const pod = new IncomingPod(context, template);
   if (pod.isPastInjection) return [];
-  const injections = meshesAround(pod).flatMap((mesh) => mesh.injection(pod) ?? []);
+  const injections = meshesAround(pod).flatMap((mesh) => pod.injectionBy(mesh) ?? []);
   // Istio's configuration sorts first, and Linkerd then skips the pod.
   const hasIstio = injections.some(({ mesh }) => mesh === istio);
   return hasIstio ? injections.filter(({ mesh }) => mesh !== linkerd) : injections;

@@ -63,7 +63,7 @@ export interface Mesh {
   missingInjector(pod: IncomingPod): Obstacle | undefined;
   /** The mesh's own reasons, beyond a missing injector. */
   obstacles(pod: IncomingPod): Iterable<Obstacle>;
-  /** May look something up, so ask only once the answer matters. */
+  /** Rules ask through `IncomingPod.injectionBy`. */
   injection(pod: IncomingPod): Injection | undefined;
   /** The ports that the proxy listens on, and the user whose traffic is taken for the proxy's own. */
   reserved(pod: IncomingPod): { ports: readonly number[]; uid?: number };

@@ -88,7 +88,7 @@ function podFaults(meshes: readonly Mesh[], pod: IncomingPod): Iterable<Fault | 
       () => obstaclesTo(mesh, pod).map(soften),
       () => conflictsWith(mesh, pod),
     ]),
-    () => rivalMeshes(meshes, pod, (mesh) => !pod.container(mesh.proxy) && mesh.injection(pod) !== undefined),
+    () => rivalMeshes(meshes, pod, (mesh) => !pod.container(mesh.proxy) && pod.injectionBy(mesh) !== undefined),
   ]);
 }
 
@@ -101,7 +101,7 @@ function obstaclesTo(mesh: Mesh, pod: IncomingPod): Obstacle[] {
 }
 
 function missingProxy(mesh: Mesh, pod: IncomingPod): Obstacle[] {
-  const injection = mesh.injection(pod);
+  const injection = pod.injectionBy(mesh);
   if (!injection) return [];
   const doubt = injection.mayBeSkipped;
   const service = injectorCalledFor(mesh, pod)?.webhook.clientConfig?.service;

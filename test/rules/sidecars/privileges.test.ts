@@ -1,4 +1,5 @@
 import t from 'tap';
+import { istio as istioMesh } from '../../../src/rules/sidecars/istio/mesh.ts';
 import { judge } from '../../support/judge.ts';
 import { expectationsOf } from '../../support/mesh/expect.ts';
 import {
@@ -30,6 +31,7 @@ import {
   HARDENED_POD,
   podWebhook,
   psp,
+  quota,
   workload,
 } from '../../support/pods/manifests.ts';
 import { followFixes } from '../../support/pods/printed-fix.ts';
@@ -209,4 +211,12 @@ t.test('a container that Istio completes is judged as completed, once', async (t
   const { findings } = await judge(gateway, { cluster });
   t.same([...new Set(findings.map(({ action, rule }) => `${action} ${rule}`))], ['deny pod-security']);
   t.same(await verdicts(followFixes(gateway, findings.map(({ fix }) => fix)).edited), [], 'the fixes mend a gateway');
+});
+
+t.test('injection is predicted once for all the rules of a review', async (t) => {
+  const predictions = t.capture(istioMesh, 'injection', istioMesh.injection);
+  const cluster = [istio(), at('baseline'), quota({ cpu: 1 })];
+  const { findings } = await judge(workload({}, { kind: 'Job' }), { cluster, clusterVersion: '1.28' });
+  t.same(findings.map(({ rule }) => rule).sort(), ['pod-prerequisites', 'sidecar-injection', 'sidecar-privileges']);
+  t.equal(predictions().length, 1);
 });

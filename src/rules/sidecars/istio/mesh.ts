@@ -179,7 +179,7 @@ function* obstacles(pod: IncomingPod): Iterable<Obstacle> {
   if (optsIn(pod) && !bringsOwnProxy(pod)) yield* ignoredOptIn(pod);
 
   const malformed = pod.isPastInjection ? [] : malformedAnnotations(pod);
-  const expected = malformed.length > 0 ? injection(pod) : undefined;
+  const expected = malformed.length > 0 ? pod.injectionBy(istio) : undefined;
   if (expected)
     yield* malformed.map((fault) => ({ ...fault, warnOnly: expected.mayBeSkipped !== undefined }));
 }
