@@ -393,6 +393,7 @@ webhooks:
     rules:
       - { apiGroups: [""], apiVersions: ["*"], resources: ["namespaces"], operations: ["CREATE","DELETE","UPDATE"], scope: "*" }
       - { apiGroups: ["apiextensions.k8s.io"], apiVersions: ["*"], resources: ["customresourcedefinitions"], operations: ["DELETE"], scope: "*" }
+      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["CREATE","UPDATE"], scope: "*" }
   - name: cluster-versions.toerail.internal
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -414,14 +415,18 @@ webhooks:
     rules:
       - { apiGroups: ["apiextensions.k8s.io"], apiVersions: ["v1beta1"], resources: ["customresourcedefinitions"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["apiregistration.k8s.io"], apiVersions: ["v1beta1"], resources: ["apiservices"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["authentication.istio.io"], apiVersions: ["v1alpha1"], resources: ["meshpolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["clusterissuers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["certificates.k8s.io"], apiVersions: ["v1beta1"], resources: ["certificatesigningrequests"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["certificates.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clustertrustbundles"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["clusterissuers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["external-secrets.io"], apiVersions: ["v1beta1"], resources: ["clusterexternalsecrets"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["external-secrets.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clustersecretstores"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["flowcontrol.apiserver.k8s.io"], apiVersions: ["v1beta1","v1beta2","v1beta3"], resources: ["flowschemas"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["flowcontrol.apiserver.k8s.io"], apiVersions: ["v1beta1","v1beta2","v1beta3"], resources: ["prioritylevelconfigurations"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["gateway.networking.k8s.io"], apiVersions: ["v1alpha2"], resources: ["gatewayclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.k8s.aws"], apiVersions: ["v1alpha1"], resources: ["awsnodetemplates"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["karpenter.k8s.aws"], apiVersions: ["v1beta1"], resources: ["ec2nodeclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["karpenter.sh"], apiVersions: ["v1alpha5"], resources: ["machines"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["karpenter.sh"], apiVersions: ["v1beta1"], resources: ["nodeclaims"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["karpenter.sh"], apiVersions: ["v1beta1"], resources: ["nodepools"], operations: ["CREATE","UPDATE"], scope: "*" }
@@ -434,6 +439,7 @@ webhooks:
       - { apiGroups: ["policy"], apiVersions: ["v1beta1"], resources: ["podsecuritypolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clusterrolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["clusterroles"], operations: ["CREATE","UPDATE"], scope: "*" }
+      - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["clusterrbacconfigs"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha3","v1beta1","v1beta2"], resources: ["deviceclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha3","v1beta2"], resources: ["devicetaintrules"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["resource.k8s.io"], apiVersions: ["v1alpha1","v1alpha2"], resources: ["resourceclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
@@ -480,7 +486,6 @@ webhooks:
       - { apiGroups: ["keda.sh"], apiVersions: ["*"], resources: ["scaledobjects"], operations: ["CREATE"], scope: "*" }
       - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshhttproutes"], operations: ["CREATE"], scope: "*" }
       - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshtcproutes"], operations: ["CREATE"], scope: "*" }
-      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["CREATE"], scope: "*" }
       - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["destinationrules"], operations: ["CREATE"], scope: "*" }
       - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["CREATE"], scope: "*" }
       - { apiGroups: ["operators.coreos.com"], apiVersions: ["*"], resources: ["catalogsources"], operations: ["CREATE"], scope: "*" }
@@ -542,7 +547,6 @@ webhooks:
       - { apiGroups: ["keda.sh"], apiVersions: ["*"], resources: ["scaledobjects"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshhttproutes"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["meshtcproutes"], operations: ["UPDATE"], scope: "*" }
-      - { apiGroups: ["kuma.io"], apiVersions: ["*"], resources: ["trafficroutes"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["destinationrules"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["networking.istio.io"], apiVersions: ["*"], resources: ["virtualservices"], operations: ["UPDATE"], scope: "*" }
       - { apiGroups: ["networking.k8s.io"], apiVersions: ["*"], resources: ["ingresses"], operations: ["CREATE","UPDATE"], scope: "*" }
@@ -605,7 +609,6 @@ webhooks:
     rules:
       - { apiGroups: ["acme.cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["challenges"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["acme.cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["orders"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["authentication.istio.io"], apiVersions: ["v1alpha1"], resources: ["meshpolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["authentication.istio.io"], apiVersions: ["v1alpha1"], resources: ["policies"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["certificaterequests"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["cert-manager.io"], apiVersions: ["v1alpha2","v1alpha3","v1beta1"], resources: ["issuers"], operations: ["CREATE","UPDATE"], scope: "*" }
@@ -613,7 +616,6 @@ webhooks:
       - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["certificaterequests"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["certificates"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["challenges"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["clusterissuers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["issuers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["certmanager.k8s.io"], apiVersions: ["v1alpha1"], resources: ["orders"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["config.istio.io"], apiVersions: ["v1alpha2"], resources: ["adapters"], operations: ["CREATE","UPDATE"], scope: "*" }
@@ -639,15 +641,12 @@ webhooks:
       - { apiGroups: ["image.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["imagepolicies"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["image.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["imagerepositories"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["image.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["imageupdateautomations"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["karpenter.k8s.aws"], apiVersions: ["v1alpha1"], resources: ["awsnodetemplates"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["karpenter.k8s.aws"], apiVersions: ["v1beta1"], resources: ["ec2nodeclasses"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["kustomize.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["kustomizations"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["alerts"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["providers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["notification.toolkit.fluxcd.io"], apiVersions: ["v1beta1","v1beta2"], resources: ["receivers"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["rolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.authorization.k8s.io"], apiVersions: ["v1alpha1","v1beta1"], resources: ["roles"], operations: ["CREATE","UPDATE"], scope: "*" }
-      - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["clusterrbacconfigs"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["rbacconfigs"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["servicerolebindings"], operations: ["CREATE","UPDATE"], scope: "*" }
       - { apiGroups: ["rbac.istio.io"], apiVersions: ["v1alpha1"], resources: ["serviceroles"], operations: ["CREATE","UPDATE"], scope: "*" }

@@ -76,7 +76,8 @@ export class Facts {
     const unknowns = this.#unknowns;
     const value = derive();
     // What went round an unknown fact may come out otherwise after a look-up.
-    if (this.#unknowns === unknowns) this.conclusions.push({ about, source, value, sawAbsence: this.sawAbsence });
+    if (this.#unknowns === unknowns)
+      this.conclusions.push({ about, source, value, sawAbsence: this.sawAbsence });
     return value;
   }
 

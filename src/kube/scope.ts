@@ -27,10 +27,15 @@ const CLUSTER_SCOPED_KINDS = new Map<string, readonly string[]>([
   ['scheduling.k8s.io', ['PriorityClass']],
   ['storage.k8s.io', ['CSIDriver', 'CSINode', 'StorageClass', 'VolumeAttachment', 'VolumeAttributesClass']],
   ['storagemigration.k8s.io', ['StorageVersionMigration']],
+  ['authentication.istio.io', ['MeshPolicy']],
   ['cert-manager.io', ['ClusterIssuer']],
+  ['certmanager.k8s.io', ['ClusterIssuer']],
   ['external-secrets.io', ['ClusterExternalSecret', 'ClusterSecretStore']],
   ['gateway.networking.k8s.io', ['GatewayClass']],
+  ['karpenter.k8s.aws', ['AWSNodeTemplate', 'EC2NodeClass']],
   ['karpenter.sh', ['Machine', 'NodeClaim', 'NodePool', 'Provisioner']],
+  ['kuma.io', ['TrafficRoute']],
+  ['rbac.istio.io', ['ClusterRbacConfig']],
 ]);
 
 /** For files, which do not say. A kind that is not listed is taken to live in a namespace. */

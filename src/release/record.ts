@@ -1,6 +1,7 @@
 // Helm's release records, and which of them are worth judging.
 import type { Subject } from '../engine/subject.ts';
 import type { ObjectSet } from '../facts/object-set.ts';
+import { groupBy, memoized } from '../kube/indexing.ts';
 import type { KubeObject } from '../kube/object.ts';
 
 export function isReleaseRecord({ apiVersion, kind, metadata }: KubeObject): boolean {
@@ -45,10 +46,13 @@ function isDeployed(record: KubeObject): boolean {
   return statusOf(record) === 'deployed';
 }
 
+const byRelease = memoized((neighbours: readonly KubeObject[]) =>
+  groupBy(neighbours.filter(isReleaseRecord), ({ metadata }) => metadata.labels?.name ?? ''),
+);
+
 function revisions(record: Subject, batch?: ObjectSet): KubeObject[] {
-  const name = record.object.metadata.labels?.name;
   const neighbours = batch?.ofKind(record, record.namespace) ?? [];
-  return neighbours.filter((other) => isReleaseRecord(other) && other.metadata.labels?.name === name);
+  return byRelease(neighbours).get(record.object.metadata.labels?.name ?? '') ?? [];
 }
 
 function laterRevisions(record: Subject, batch?: ObjectSet): KubeObject[] {

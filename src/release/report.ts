@@ -51,6 +51,16 @@ export function withRecordRepair(finding: Finding, record: Subject): Finding {
   return { ...finding, fix: [finding.fix, ...repair].join('\n') };
 }
 
+/** For a fault of a hook that the rest of the release would have mended. */
+export function withEarlierHook(finding: Finding, stage: string): Finding {
+  return {
+    ...finding,
+    fix:
+      `the release supplies what this hook needs only after it has run: make the hook post-${stage}\n` +
+      `or annotate what it needs with helm.sh/hook: pre-${stage} and a lower helm.sh/hook-weight`,
+  };
+}
+
 export function unreadable(record: Subject, reason: string): Outcome {
   const finding: Finding = {
     rule: RELEASE_GATE,

@@ -11,7 +11,7 @@ import { contentsOf, type ReleaseObject } from './contents.ts';
 import { UnreadableRelease } from './limits.ts';
 import { onlyWarning, reviewRatcheted } from './ratchet.ts';
 import { type Stage, stageOf } from './record.ts';
-import { outcomeOn, unreadable, withRecordRepair } from './report.ts';
+import { outcomeOn, unreadable, withEarlierHook, withRecordRepair } from './report.ts';
 import { takeTurns } from './take-turns.ts';
 
 /** How many objects may wait for look-ups at once. */
@@ -28,6 +28,8 @@ interface Item extends ReleaseObject {
   subject: Subject;
   /** A hook that this install or upgrade does not run. */
   isDormant: boolean;
+  /** A hook that runs before the release's other objects exist. */
+  isEarly: boolean;
 }
 
 /** Judges the objects in a Helm release's record as one batch. Every finding is on the record. */
@@ -78,7 +80,8 @@ function itemOf(content: ReleaseObject, record: Subject, stage: Stage): Item {
   );
   const door = record.door === 'admission' ? 'release' : record.door;
   const runs = events?.some((event) => event === `pre-${stage}` || event === `post-${stage}`) ?? true;
-  return { ...content, subject: { ...subjectOf(object, door), request: record.request }, isDormant: !runs };
+  const subject = { ...subjectOf(object, door), request: record.request };
+  return { ...content, subject, isDormant: !runs, isEarly: events?.includes(`pre-${stage}`) ?? false };
 }
 
 /** Helm adds this label after it writes the record, and a policy's exception may select by it. */
@@ -93,6 +96,7 @@ function judgeFor(record: Subject, stage: Stage, outer: Setting, items: readonly
   const subjectsOf = (some: readonly Item[]): Subject[] => some.map(({ subject }) => subject);
   const setting = withBatch(byHelm, subjectsOf(items.filter(({ isDormant }) => !isDormant)));
   let withDormantHooks: Setting | undefined;
+  let withEarlyHooksAlone: Setting | undefined;
 
   const rulesFor = ({ subject, events }: Item): readonly ConfiguredRule[] => {
     const rules = outer.policy.rulesFor(subject);
@@ -108,6 +112,17 @@ function judgeFor(record: Subject, stage: Stage, outer: Setting, items: readonly
       withDormantHooks ??= withBatch(byHelm, subjectsOf(items));
       const outcome = await review(subject, withDormantHooks, rulesFor(item));
       return retold(outcome, (finding) => onlyWarning(finding, 'this hook does not run now'));
+    }
+    if (item.isEarly) {
+      withEarlyHooksAlone ??= withBatch(byHelm, subjectsOf(items.filter(({ isEarly }) => isEarly)));
+      const outcome = await review(subject, withEarlyHooksAlone, rulesFor(item));
+      if (outcome.findings.length === 0) return outcome;
+      const { findings: lasting } = await review(subject, setting, rulesFor(item));
+      return retold(outcome, (finding) =>
+        lasting.some(({ rule, path }) => rule === finding.rule && path === finding.path)
+          ? finding
+          : withEarlierHook(finding, stage),
+      );
     }
     if (stage === 'install' || stage === 'upgrade') {
       // Helm deletes a hook and creates it afresh, so a hook is never an update.

@@ -18,6 +18,7 @@ import {
 import { withoutSchemas } from '../../src/release/without-schemas.ts';
 import { releaseRecord } from '../support/helm-release.ts';
 import { policyOf, SILENT } from '../support/judge.ts';
+import { serviceAccount, workload } from '../support/pods/manifests.ts';
 import { reviewOf, startServer } from '../support/server.ts';
 import { needsShared, sharedPath } from '../support/shared.ts';
 
@@ -84,6 +85,35 @@ t.test('the objects of a release are one batch, judged by every rule', async (t)
   const cluster = [namespace('baseline')];
   t.equal(await verdict(releaseRecord([agent]), { cluster }), 'deny pod-security');
   t.equal(await verdict(releaseRecord([namespace('privileged'), agent]), { cluster }), '');
+});
+
+t.test('a hook that runs first cannot rely on the rest of the release', async (t) => {
+  const job = workload({ serviceAccountName: 'migrator' }, { kind: 'Job' });
+  const account = serviceAccount('migrator');
+  const hook = (event, object) => ({ events: [event], object });
+  const early = releaseRecord([account], { hooks: [hook('pre-install', job)] });
+  t.match((await gate(early)).findings, [{ rule: 'pod-prerequisites', fix: 'helm.sh/hook: pre-install' }]);
+  t.same(await gate(early, { cluster: [account] }), SILENT, 'the cluster has it already');
+  t.same(await gate(releaseRecord([account], { hooks: [hook('post-install', job)] })), SILENT);
+  t.same(
+    await gate(releaseRecord([], { hooks: [hook('pre-install', account), hook('pre-install', job)] })),
+    SILENT,
+  );
+  t.match((await gate(releaseRecord([], { hooks: [hook('pre-install', job)] }))).findings, [
+    { fix: 'create serviceaccount' },
+  ]);
+});
+
+t.test("an operator's cluster-scoped object is ratcheted too", async (t) => {
+  const nodeClass = {
+    apiVersion: 'karpenter.k8s.aws/v1beta1',
+    kind: 'EC2NodeClass',
+    metadata: { name: 'main' },
+  };
+  const policy = 'rules: {removed-api: {operators: {karpenter: "1.1"}}}';
+  const upgrade = releaseRecord([nodeClass], { status: 'pending-upgrade', version: 2 });
+  t.equal(await verdict(upgrade, { policy }), 'deny removed-api');
+  t.equal(await verdict(upgrade, { policy, cluster: [nodeClass] }), 'warn removed-api');
 });
 
 t.test("Helm's bookkeeping is never judged", async (t) => {

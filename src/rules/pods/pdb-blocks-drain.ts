@@ -9,7 +9,15 @@ import { shellWord } from '../../text/shell.ts';
 import { isPastTheGate } from '../helm-writes.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
 import { budgetsFor, covers, leavesRoom, selectsNothing, shortfallOf } from './scaling/budgets.ts';
-import { isUnderReview, knownOf, nameOf, Neighbours, SCALABLE, targetOf, WORKLOAD_NEEDS } from './scaling/neighbours.ts';
+import {
+  isUnderReview,
+  knownOf,
+  nameOf,
+  Neighbours,
+  SCALABLE,
+  targetOf,
+  WORKLOAD_NEEDS,
+} from './scaling/neighbours.ts';
 import { overlapping } from './scaling/overlaps.ts';
 
 const CONSEQUENCE = 'so no pod can be evicted, and node drains and cluster upgrades will hang';
@@ -49,9 +57,13 @@ A budget that an operator owns is left alone: operators block evictions on purpo
   check(context) {
     // Helm writes a budget, its workload and the autoscaler in that order, so each alone may look wrong.
     if (isPastTheGate(context)) return [];
-    if (context.subject.kind === disruptionBudgets.kind) return budgetFaults(context.object as Budget, context);
+    if (context.subject.kind === disruptionBudgets.kind)
+      return budgetFaults(context.object as Budget, context);
     const workload = context.object as Workload;
-    const budgets = budgetsFor(knownOf(context, disruptionBudgets), workload.spec?.template?.metadata?.labels);
+    const budgets = budgetsFor(
+      knownOf(context, disruptionBudgets),
+      workload.spec?.template?.metadata?.labels,
+    );
     return budgets.length === 0 ? [] : workloadFaults(workload, budgets, context);
   },
 });
@@ -116,7 +128,8 @@ function* workloadFaults(
   const replicas = workload.spec?.replicas ?? 1;
   for (const budget of budgets) {
     if (replicas === 0 || !covers(budget, workload) || leavesRoom(budget, replicas)) continue;
-    if (controllerOf(budget) || absoluteFault(budget) || isUnderReview(context, disruptionBudgets, budget)) continue;
+    if (controllerOf(budget) || absoluteFault(budget) || isUnderReview(context, disruptionBudgets, budget))
+      continue;
     const neighbours = new Neighbours(context);
     const shortfall = shortfallOf(budget, neighbours, context, workload);
     if (neighbours.unknown) yield neighbours.unknown;

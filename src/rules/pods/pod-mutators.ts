@@ -4,7 +4,12 @@ import type { Need } from '../../facts/fact.ts';
 import { mutatingPolicies } from '../../facts/mutating-policies.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { Unknown } from '../../facts/source.ts';
-import { intercepts, mutatingWebhooks, type Webhook, type WebhookConfiguration } from '../../facts/webhooks.ts';
+import {
+  intercepts,
+  mutatingWebhooks,
+  type Webhook,
+  type WebhookConfiguration,
+} from '../../facts/webhooks.ts';
 import { memoized } from '../../kube/indexing.ts';
 import { selects } from '../../kube/selector.ts';
 import { POD } from '../../kube/workload.ts';

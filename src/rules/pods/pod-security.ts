@@ -89,12 +89,19 @@ ${PLAIN_CONTAINER}
     const pod = standard && podToCome(context.subject);
     if (!pod) return [];
     const violations = podSecurityViolations(pod, standard);
-    return violations.length > 0 ? faultsOf(remaining(violations, standard, pod, context), standard, pod, context) : [];
+    return violations.length > 0
+      ? faultsOf(remaining(violations, standard, pod, context), standard, pod, context)
+      : [];
   },
 });
 
 /** Those that Istio does not end by completing a container. What it adds is for `sidecar-privileges` to judge. */
-function remaining(violations: Violation[], standard: Standard, pod: EffectivePod, context: Context): Violation[] {
+function remaining(
+  violations: Violation[],
+  standard: Standard,
+  pod: EffectivePod,
+  context: Context,
+): Violation[] {
   const completed = withCompleted(context, pod);
   if (!completed) return violations;
   return (

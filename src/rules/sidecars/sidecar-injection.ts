@@ -88,7 +88,8 @@ function podFaults(meshes: readonly Mesh[], pod: IncomingPod): Iterable<Fault | 
       () => obstaclesTo(mesh, pod).map(soften),
       () => conflictsWith(mesh, pod),
     ]),
-    () => rivalMeshes(meshes, pod, (mesh) => !pod.container(mesh.proxy) && pod.injectionBy(mesh) !== undefined),
+    () =>
+      rivalMeshes(meshes, pod, (mesh) => !pod.container(mesh.proxy) && pod.injectionBy(mesh) !== undefined),
   ]);
 }
 

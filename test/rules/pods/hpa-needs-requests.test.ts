@@ -137,10 +137,13 @@ t.test('it only warns where something could still set the request', async (t) =>
 
 t.test('a Rollout is judged by the template that it borrows', async (t) => {
   const scaleTargetRef = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Rollout', name: 'web' };
-  const borrowing = workload({}, {
-    kind: 'Rollout',
-    spec: { template: undefined, workloadRef: { kind: 'Deployment', name: 'web' } },
-  });
+  const borrowing = workload(
+    {},
+    {
+      kind: 'Rollout',
+      spec: { template: undefined, workloadRef: { kind: 'Deployment', name: 'web' } },
+    },
+  );
   const scaling = autoscaler({ scaleTargetRef });
   t.match(await findings(scaling, [borrowing, workload()]), [{ fix: /^in Deployment "web"/ }]);
   t.same(await check(scaling, [borrowing, workload({ containers: [app] })]), SILENT);

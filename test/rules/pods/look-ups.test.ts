@@ -33,7 +33,10 @@ function clusterOf(...deployments: any[]) {
   };
   const lookups = new SharedLookups(client);
   async function rulesBrokenBy(object: any) {
-    const source = new ReviewSource({ watches, lookups, ownNamespace: 'toerail' }, performance.now() + 60_000);
+    const source = new ReviewSource(
+      { watches, lookups, ownNamespace: 'toerail' },
+      performance.now() + 60_000,
+    );
     const setting = { policy, source, versions: versionsFor(policy, 34), now: 0 };
     const { findings, undecided } = await review(subjectOf(object, 'admission'), setting);
     return [...findings.map(({ rule }) => rule), ...undecided.map(({ reason }) => reason)];

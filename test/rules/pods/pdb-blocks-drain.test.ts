@@ -161,6 +161,10 @@ t.test('Helm writes a workload before its autoscaler', async (t) => {
   const written = running(1);
   written.metadata.annotations = { 'meta.helm.sh/release-name': 'shop' };
   const request = { fieldManager: 'helm' };
-  t.same(await check(written, one, { request, releaseGate: true }), SILENT, 'the gate has seen them together');
+  t.same(
+    await check(written, one, { request, releaseGate: true }),
+    SILENT,
+    'the gate has seen them together',
+  );
   t.equal((await check(written, one, { request })).findings.length, 1);
 });

@@ -201,7 +201,8 @@ t.test('a container that Istio completes is judged as completed, once', async (t
       ({ action, rule, fix }) => `${action} ${rule}: ${fix.split('\n')[0]}`,
     );
   const proxy = { name: 'istio-proxy', image: 'auto' };
-  const tuned = (more: object) => workload({ ...HARDENED, containers: [...HARDENED.containers, { ...proxy, ...more }] });
+  const tuned = (more: object) =>
+    workload({ ...HARDENED, containers: [...HARDENED.containers, { ...proxy, ...more }] });
   t.same(await verdicts(tuned({ resources: { requests: { cpu: 1 } } })), [], 'overrides of the sidecar');
   t.same(await verdicts(tuned({ securityContext: { privileged: true } })), [
     'deny pod-security: in spec.template.spec.containers[1].securityContext, set privileged: false',
@@ -210,13 +211,26 @@ t.test('a container that Istio completes is judged as completed, once', async (t
   const gateway = annotated({ 'inject.istio.io/templates': 'gateway' }, { containers: [proxy] });
   const { findings } = await judge(gateway, { cluster });
   t.same([...new Set(findings.map(({ action, rule }) => `${action} ${rule}`))], ['deny pod-security']);
-  t.same(await verdicts(followFixes(gateway, findings.map(({ fix }) => fix)).edited), [], 'the fixes mend a gateway');
+  t.same(
+    await verdicts(
+      followFixes(
+        gateway,
+        findings.map(({ fix }) => fix),
+      ).edited,
+    ),
+    [],
+    'the fixes mend a gateway',
+  );
 });
 
 t.test('injection is predicted once for all the rules of a review', async (t) => {
   const predictions = t.capture(istioMesh, 'injection', istioMesh.injection);
   const cluster = [istio(), at('baseline'), quota({ cpu: 1 })];
   const { findings } = await judge(workload({}, { kind: 'Job' }), { cluster, clusterVersion: '1.28' });
-  t.same(findings.map(({ rule }) => rule).sort(), ['pod-prerequisites', 'sidecar-injection', 'sidecar-privileges']);
+  t.same(findings.map(({ rule }) => rule).sort(), [
+    'pod-prerequisites',
+    'sidecar-injection',
+    'sidecar-privileges',
+  ]);
   t.equal(predictions().length, 1);
 });

@@ -17,7 +17,7 @@ validate:
   - {'group': 'argoproj.io', 'resource': 'applications', 'operations': ['CREATE', 'UPDATE'], 'condition': 'object == null || oldObject == null || object.?spec != oldObject.?spec || (object.?status == oldObject.?status && object.?operation == oldObject.?operation)'}
   - {'group': 'argoproj.io', 'resource': 'applicationsets', 'operations': ['CREATE', 'UPDATE'], 'condition': 'object == null || oldObject == null || object.?spec != oldObject.?spec || (object.?status == oldObject.?status && object.?operation == oldObject.?operation)'}
   - {'group': 'argoproj.io', 'resource': 'rollouts', 'operations': ['CREATE', 'UPDATE']}
-  - {'group': 'authentication.istio.io', 'resource': 'meshpolicies', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
+  - {'group': 'authentication.istio.io', 'resource': 'meshpolicies', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1'], 'clusterScoped': true}
   - {'group': 'authentication.istio.io', 'resource': 'policies', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'autoscaling', 'resource': 'horizontalpodautoscalers', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'batch', 'resource': 'cronjobs', 'operations': ['CREATE', 'UPDATE']}
@@ -32,7 +32,7 @@ validate:
   - {'group': 'certmanager.k8s.io', 'resource': 'certificaterequests', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'certmanager.k8s.io', 'resource': 'certificates', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'certmanager.k8s.io', 'resource': 'challenges', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
-  - {'group': 'certmanager.k8s.io', 'resource': 'clusterissuers', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
+  - {'group': 'certmanager.k8s.io', 'resource': 'clusterissuers', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1'], 'clusterScoped': true}
   - {'group': 'certmanager.k8s.io', 'resource': 'issuers', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'certmanager.k8s.io', 'resource': 'orders', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'config.istio.io', 'resource': 'adapters', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha2']}
@@ -69,8 +69,8 @@ validate:
   - {'group': 'image.toolkit.fluxcd.io', 'resource': 'imagepolicies', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1', 'v1beta2']}
   - {'group': 'image.toolkit.fluxcd.io', 'resource': 'imagerepositories', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1', 'v1beta2']}
   - {'group': 'image.toolkit.fluxcd.io', 'resource': 'imageupdateautomations', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1', 'v1beta2']}
-  - {'group': 'karpenter.k8s.aws', 'resource': 'awsnodetemplates', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
-  - {'group': 'karpenter.k8s.aws', 'resource': 'ec2nodeclasses', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1']}
+  - {'group': 'karpenter.k8s.aws', 'resource': 'awsnodetemplates', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1'], 'clusterScoped': true}
+  - {'group': 'karpenter.k8s.aws', 'resource': 'ec2nodeclasses', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1'], 'clusterScoped': true}
   - {'group': 'karpenter.sh', 'resource': 'machines', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha5'], 'clusterScoped': true}
   - {'group': 'karpenter.sh', 'resource': 'nodeclaims', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1'], 'clusterScoped': true}
   - {'group': 'karpenter.sh', 'resource': 'nodepools', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1'], 'clusterScoped': true}
@@ -78,7 +78,7 @@ validate:
   - {'group': 'keda.sh', 'resource': 'scaledobjects', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'kuma.io', 'resource': 'meshhttproutes', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'kuma.io', 'resource': 'meshtcproutes', 'operations': ['CREATE', 'UPDATE']}
-  - {'group': 'kuma.io', 'resource': 'trafficroutes', 'operations': ['CREATE', 'UPDATE']}
+  - {'group': 'kuma.io', 'resource': 'trafficroutes', 'operations': ['CREATE', 'UPDATE'], 'clusterScoped': true}
   - {'group': 'kustomize.toolkit.fluxcd.io', 'resource': 'kustomizations', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1beta1', 'v1beta2']}
   - {'group': 'networking.istio.io', 'resource': 'destinationrules', 'operations': ['CREATE', 'UPDATE']}
   - {'group': 'networking.istio.io', 'resource': 'virtualservices', 'operations': ['CREATE', 'UPDATE']}
@@ -102,7 +102,7 @@ validate:
   - {'group': 'rbac.authorization.k8s.io', 'resource': 'clusterroles', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1', 'v1beta1'], 'clusterScoped': true}
   - {'group': 'rbac.authorization.k8s.io', 'resource': 'rolebindings', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1', 'v1beta1']}
   - {'group': 'rbac.authorization.k8s.io', 'resource': 'roles', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1', 'v1beta1']}
-  - {'group': 'rbac.istio.io', 'resource': 'clusterrbacconfigs', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
+  - {'group': 'rbac.istio.io', 'resource': 'clusterrbacconfigs', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1'], 'clusterScoped': true}
   - {'group': 'rbac.istio.io', 'resource': 'rbacconfigs', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'rbac.istio.io', 'resource': 'servicerolebindings', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}
   - {'group': 'rbac.istio.io', 'resource': 'serviceroles', 'operations': ['CREATE', 'UPDATE'], 'versions': ['v1alpha1']}

@@ -96,6 +96,8 @@ function borrowersOf(workload: Workload, rollouts: readonly Workload[]): Workloa
 function mostPodsOf(workload: Workload, neighbours: Neighbours, { batch, subject }: Context): number {
   const scaledObjects = batch.ofKind(KEDA, subject.namespace) as readonly Autoscaler[];
   if (workload.kind === 'DaemonSet' || naming(scaledObjects, workload).length > 0) return Infinity;
-  const autoscaler = naming(neighbours.list(autoscalers), workload).find((candidate) => scales(candidate, workload));
+  const autoscaler = naming(neighbours.list(autoscalers), workload).find((candidate) =>
+    scales(candidate, workload),
+  );
   return autoscaler?.spec?.maxReplicas ?? workload.spec?.replicas ?? 1;
 }

@@ -26,8 +26,12 @@ function indexBy<T>(items: readonly T[], keysOf: (item: T) => readonly string[])
   return index;
 }
 
-function rarestDemand(selector: LabelSelector | undefined, index: Map<string, unknown[]>): string[] | undefined {
-  const countOf = (pairs: string[]): number => pairs.reduce((sum, pair) => sum + (index.get(pair)?.length ?? 0), 0);
+function rarestDemand(
+  selector: LabelSelector | undefined,
+  index: Map<string, unknown[]>,
+): string[] | undefined {
+  const countOf = (pairs: string[]): number =>
+    pairs.reduce((sum, pair) => sum + (index.get(pair)?.length ?? 0), 0);
   return demandsOf(selector).sort((first, second) => countOf(first) - countOf(second))[0];
 }
 

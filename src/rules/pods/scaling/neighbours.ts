@@ -31,7 +31,9 @@ export function scales({ spec }: Autoscaler, { apiVersion, kind, metadata }: Kub
   );
 }
 
-const byTargetName = memoized((all: readonly Autoscaler[]) => groupBy(all, ({ spec }) => spec?.scaleTargetRef?.name));
+const byTargetName = memoized((all: readonly Autoscaler[]) =>
+  groupBy(all, ({ spec }) => spec?.scaleTargetRef?.name),
+);
 
 /** The autoscalers, or KEDA's ScaledObjects, whose target has a workload's name. */
 export function naming(all: readonly Autoscaler[], { metadata }: KubeObject): readonly Autoscaler[] {
@@ -39,7 +41,10 @@ export function naming(all: readonly Autoscaler[], { metadata }: KubeObject): re
 }
 
 /** The budgets or autoscalers of the subject's namespace. Where they are unknown, each has its own review to say so. */
-export function knownOf<T extends KubeObject>({ facts, subject, batch }: Context, fact: Fact<T>): readonly T[] {
+export function knownOf<T extends KubeObject>(
+  { facts, subject, batch }: Context,
+  fact: Fact<T>,
+): readonly T[] {
   const all = facts.attempt(() => facts.list(fact, subject.namespace));
   return all instanceof Unknown ? batch.projected(fact).list(subject.namespace) : all;
 }

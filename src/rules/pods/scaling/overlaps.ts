@@ -13,7 +13,9 @@ const byMatchLabels = byLabels(({ spec }: Budget) => spec?.selector?.matchLabels
 function encloses(outer: Budget, inner: Budget): boolean {
   const selector = outer.spec?.selector;
   // A pod may have further labels, by which NotIn or DoesNotExist would leave it out.
-  const excludes = selector?.matchExpressions?.some(({ operator }) => operator !== 'In' && operator !== 'Exists');
+  const excludes = selector?.matchExpressions?.some(
+    ({ operator }) => operator !== 'In' && operator !== 'Exists',
+  );
   if (excludes || selectsNothing(outer) || selectsNothing(inner)) return false;
   return selects(selector, inner.spec?.selector?.matchLabels);
 }
