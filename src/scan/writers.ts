@@ -1,7 +1,8 @@
 // A listed object comes in the version that was asked for. Only its managedFields tell what clients write.
 import type { Finding } from '../engine/finding.ts';
 import { groupBy } from '../kube/indexing.ts';
-import { isRecord, type KubeObject, type ManagedFieldsEntry } from '../kube/object.ts';
+import { lastApplied } from '../kube/last-applied.ts';
+import type { KubeObject, ManagedFieldsEntry } from '../kube/object.ts';
 import { someOf } from '../text/phrases.ts';
 import { printableLine } from '../text/printable.ts';
 import type { ServedType } from './discovery.ts';
@@ -9,8 +10,6 @@ import type { ServedType } from './discovery.ts';
 /** These are upgraded with the cluster. */
 const CONTROL_PLANE =
   /^(kube-(apiserver|controller-manager|scheduler)|kubelet|api-priority-and-fairness-config-.*|clusterrole-aggregation-controller)$/;
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export interface Writing {
   apiVersion: string;
@@ -21,8 +20,10 @@ export interface Writing {
 export function writingsOf(object: KubeObject, { apiVersions }: ServedType): Writing[] {
   const { managedFields = [] } = object.metadata;
   if (managedFields.length === 0) {
-    const apiVersion = apiVersions.length === 1 ? apiVersions[0] : lastAppliedVersion(object);
-    return apiVersion && apiVersions.includes(apiVersion) ? [{ apiVersion, writes: [] }] : [];
+    const apiVersion = apiVersions.length === 1 ? apiVersions[0] : lastApplied(object).apiVersion;
+    return typeof apiVersion === 'string' && apiVersions.includes(apiVersion)
+      ? [{ apiVersion, writes: [] }]
+      : [];
   }
   // A client that has moved on keeps its old entry, for the fields that it has not changed since.
   const latest = managedFields.filter(
@@ -42,15 +43,6 @@ function supersedes(later: ManagedFieldsEntry, earlier: ManagedFieldsEntry, apiV
   return later.time === earlier.time
     ? rankOf(later) < rankOf(earlier)
     : (later.time ?? '') > (earlier.time ?? '');
-}
-
-function lastAppliedVersion({ metadata }: KubeObject): string | undefined {
-  try {
-    const applied: unknown = JSON.parse(metadata.annotations?.[LAST_APPLIED] ?? '{}');
-    return isRecord(applied) && typeof applied.apiVersion === 'string' ? applied.apiVersion : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Says who has to change. */

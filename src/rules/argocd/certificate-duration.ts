@@ -2,6 +2,7 @@ import type { Fault } from '../../engine/finding.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { intercepts, mutatingWebhooks, type WebhookConfiguration } from '../../facts/webhooks.ts';
 import { memoized } from '../../kube/indexing.ts';
+import { lastApplied } from '../../kube/last-applied.ts';
 import { isRecord, type KubeObject } from '../../kube/object.ts';
 import { formatDuration, guessDuration, HOUR, MINUTE, parseDuration } from './go-duration.ts';
 
@@ -75,14 +76,8 @@ const rewritesCertificates = memoized((configurations: readonly WebhookConfigura
 /** A live object has already been rewritten. What Git says survives only in the record of the last apply. */
 function lastAppliedSpec({ object, subject }: CertificateContext): CertificateSpec {
   if (subject.door !== 'admission' && subject.door !== 'scan') return {};
-  try {
-    const applied: unknown = JSON.parse(
-      object.metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? '{}',
-    );
-    return isRecord(applied) && isRecord(applied.spec) ? applied.spec : {};
-  } catch {
-    return {};
-  }
+  const { spec } = lastApplied(object);
+  return isRecord(spec) ? spec : {};
 }
 
 function fallback(field: string): string {
