@@ -24,6 +24,7 @@ export class BatchSource implements FactSource {
   }
 
   get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined | Unknown {
+    if (fact.ignoresBatch) return this.base.get(fact, name, namespace);
     return this.batch.projected(fact).get(name, namespace) ?? this.base.get(fact, name, namespace);
   }
 

@@ -35,6 +35,8 @@ interface FactDeclaration<T extends KubeObject> extends ResourceType {
   metadataOnly?: boolean;
   /** Too large to list while a request waits: a denial confirms the objects it `get`s, not the list. */
   slowToList?: boolean;
+  /** `get` answers from the cluster alone, whatever the batch under review will add. */
+  ignoresBatch?: boolean;
   /** Replaces the grants that follow from `source`. */
   grants?: readonly Grant[];
   /**

@@ -1,4 +1,6 @@
 import { defineRule } from '../../engine/rule.ts';
+import { existing, EXISTING_OBJECTS } from '../../facts/existing.ts';
+import { Unknown } from '../../facts/source.ts';
 import { POD, podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
 import { type LateProvider, lateProvider, prerequisitesOf } from './prerequisites.ts';
 import {
@@ -50,7 +52,7 @@ export const argocdHookOrder = defineRule({
   summary: 'A hook that needs an object from a later phase or wave',
   explanation: `Argo CD waits for a hook to finish before it goes on to the next wave or phase. If the hook's pod needs a ServiceAccount, ConfigMap, Secret or PersistentVolumeClaim that comes later, the pod never starts and the first sync hangs. \`pre-upgrade\` hooks are affected too, because Argo CD runs them on the first sync as well. A Secret counts as coming with the Certificate, ExternalSecret or SealedSecret that makes it.
 
-The rule compares the objects of one set of files, so it runs in \`check\` and \`fix\`, not at admission. It leaves alone optional references, objects that the files do not hold, and hooks that Argo CD does not deploy.`,
+The rule compares the objects of one set of files, so it runs in \`check\` and \`fix\`, not at admission. It leaves alone optional references, objects that the files do not hold or that the cluster is known to have already, and hooks that Argo CD does not deploy.`,
   examples: {
     argocd: true,
     failing: example(''),
@@ -60,8 +62,8 @@ The rule compares the objects of one set of files, so it runs in \`check\` and \
     ...type,
     webhook: 'none' as const,
   })),
-  needs: [],
-  *check({ object, subject, batch, argocd }) {
+  needs: [EXISTING_OBJECTS],
+  *check({ object, subject, batch, facts, argocd }) {
     if (!isHook(object) || (subject.door !== 'check' && subject.door !== 'fix')) return;
     const isOnlyForArgoCd = argoHooksOf(object).length > 0 && helmHooksOf(object).length === 0;
     const step = argocd || isOnlyForArgoCd ? firstStepOf(object) : undefined;
@@ -71,6 +73,8 @@ The rule compares the objects of one set of files, so it runs in \`check\` and \
     for (const { kind, name, path } of prerequisitesOf(template.spec)) {
       const late = lateProvider(batch, { kind, name, namespace: subject.namespace }, step);
       if (!late) continue;
+      const live = facts.attempt(() => facts.get(existing(kind), name, subject.namespace));
+      if (live && !(live instanceof Unknown)) continue;
       const maker =
         late.object.kind === kind ? '' : ` (from ${late.object.kind} ${late.object.metadata.name})`;
       // The kubelet goes on without a pull secret, and the image may be public.

@@ -4,7 +4,8 @@ import { formatPath } from '../../kube/field-path.ts';
 import { matchesAnyGlob } from '../../text/glob.ts';
 import { catalogueOf, chartOfJob } from './charts.ts';
 import type { Chart, HookOptions } from './hook-options.ts';
-import { doubtAboutMoving, type Job, obstacleToMoving, workloadWaves } from './job-move.ts';
+import { doubtAboutMoving, type Job, obstacleToMoving } from './job-move.ts';
+import { workloadWaves } from './neighbours.ts';
 import {
   ARGO_HOOK,
   argoHooksOf,
@@ -108,15 +109,26 @@ function halfMoved({ object: job, subject, batch }: JobContext, chart: Chart | u
     };
   }
 
+  if (!hooks.includes('Sync')) return undefined;
   const wave = waveOf(job);
-  if (!hooks.includes('Sync') || wave <= (waves.at(-1) ?? 0)) return undefined;
   const hasOwnWave = integerAnnotation(job, SYNC_WAVE) !== undefined;
-  if (hasOwnWave && (!chart || waves.length === 0)) return undefined;
   const cause = hasOwnWave ? 'this post-install Job is' : `${HELM_WEIGHT} still puts this post-install Job`;
-  return {
+  const fault = {
     path: formatPath(annotationPath(hasOwnWave ? SYNC_WAVE : HELM_WEIGHT)),
-    message: `${cause} in wave ${wave}, which Argo CD starts only once wave ${firstWave} is healthy; if a workload there waits for the Job, the sync never ends`,
     fix: `beside ${ARGO_HOOK}: Sync, set ${SYNC_WAVE}: "${firstWave}"`,
+  };
+  // An early wave that someone chose may suit a database that runs elsewhere.
+  if (chart && !hasOwnWave && waves.length > 0 && wave < firstWave) {
+    return {
+      ...fault,
+      message: `${cause} in wave ${wave}, which must finish before Argo CD applies wave ${firstWave}; if the Job needs a database from there, the sync never ends`,
+      warnOnly: true,
+    };
+  }
+  if (wave <= (waves.at(-1) ?? 0) || (hasOwnWave && (!chart || waves.length === 0))) return undefined;
+  return {
+    ...fault,
+    message: `${cause} in wave ${wave}, which Argo CD starts only once wave ${firstWave} is healthy; if a workload there waits for the Job, the sync never ends`,
     warnOnly: warnOnly || waves.length === 0,
   };
 }

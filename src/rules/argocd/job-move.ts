@@ -1,64 +1,26 @@
-// Whether a post-install Job can safely run in Sync, and in which wave.
+// Whether a post-install Job can safely run in Sync.
 import type { V1JobSpec, V1PodSpec } from '@kubernetes/client-node';
 import type { ObjectSet } from '../../facts/object-set.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import { podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
-import { chartLabelOf } from './charts.ts';
+import { podTemplateOf } from '../../kube/workload.ts';
 import type { Chart } from './hook-options.ts';
+import { bindingsOf, jobBefore } from './neighbours.ts';
 import { type LateProvider, lateProvider, prerequisitesOf, serviceAccountOf } from './prerequisites.ts';
-import {
-  describeStep,
-  HELM_WEIGHT,
-  helmHooksOf,
-  integerAnnotation,
-  isHook,
-  type Step,
-  SYNC_WAVE,
-  waveOf,
-} from './sync-order.ts';
+import { describeStep, helmHooksOf, integerAnnotation, type Step, SYNC_WAVE } from './sync-order.ts';
 
 export type Job = KubeObject<V1JobSpec>;
 
-interface Binding extends KubeObject {
-  roleRef?: { kind: string; name: string };
-  subjects?: { kind?: string; name?: string; namespace?: string }[];
-}
-
-const RBAC = 'rbac.authorization.k8s.io';
-const LONG_RUNNING = WORKLOADS.filter(({ group }) => group !== 'batch');
 const CHECKS_OR_ANNOUNCES = /(^|-)(smoke(-?tests?)?|e2e|notify|notifications?|clean-?up)(-|$)/;
 const WAITS = /until|while|wait|retr(y|ies)/i;
 
-function releaseOf({ metadata: { labels } }: KubeObject): string | undefined {
-  return labels?.['app.kubernetes.io/instance'] ?? labels?.release;
-}
-
-/** The waves of the workloads that may wait for a Job: its own chart's, else its release's. */
-export function workloadWaves(job: Job, batch: ObjectSet): number[] {
-  const release = releaseOf(job);
-  const ofRelease = LONG_RUNNING.flatMap((kind) => batch.ofKind(kind, job.metadata.namespace)).filter(
-    (workload) =>
-      !isHook(workload) && (release === undefined || (releaseOf(workload) ?? release) === release),
-  );
-  const chart = chartLabelOf(job);
-  const ofChart = ofRelease.filter((workload) => chartLabelOf(workload) === chart);
-  return [...new Set((ofChart.length > 0 ? ofChart : ofRelease).map(waveOf))].sort((a, b) => a - b);
-}
-
-function grantsTo(account: string, namespace: string | undefined, batch: ObjectSet): Binding[] {
-  const bindings: Binding[] = [
-    ...batch.ofKind({ group: RBAC, kind: 'RoleBinding' }, namespace),
-    ...batch.ofKind({ group: RBAC, kind: 'ClusterRoleBinding' }),
-  ];
-  // `helm template` leaves the Job's namespace out but fills in a subject's, so only names can be compared.
-  return bindings.filter(({ subjects }) =>
-    subjects?.some((subject) => subject.kind === 'ServiceAccount' && subject.name === account),
-  );
+function givesUpAtOnce({ spec }: Job, pod: V1PodSpec): boolean {
+  if (spec?.backoffLimit !== 0 || pod.initContainers?.length) return false;
+  return !WAITS.test(JSON.stringify(pod.containers?.map(({ command, args }) => [command, args]) ?? []));
 }
 
 function firstLateNeed(job: Job, pod: V1PodSpec, step: Step, batch: ObjectSet): LateProvider | undefined {
   const { namespace } = job.metadata;
-  const rbac = grantsTo(serviceAccountOf(pod), namespace, batch).flatMap(({ kind, metadata, roleRef }) => [
+  const rbac = bindingsOf(serviceAccountOf(pod), namespace, batch).flatMap(({ kind, metadata, roleRef }) => [
     { kind, name: metadata.name ?? '' },
     ...(roleRef ? [roleRef] : []),
   ]);
@@ -91,6 +53,8 @@ export function obstacleToMoving(
   }
 
   const pod = podTemplateOf(job)?.spec;
+  // The catalogue vouches for its own Jobs, whose waiting may be inside their image.
+  if (pod && !chart && givesUpAtOnce(job, pod)) return 'it neither waits nor retries';
   const late = pod && firstLateNeed(job, pod, { phase: 'Sync', wave: ownWave ?? waves[0] ?? 0 }, batch);
   return (
     late &&
@@ -107,20 +71,6 @@ export function doubtAboutMoving(job: Job, name: string, batch: ObjectSet): stri
   if (helmHooksOf(job).includes('pre-install'))
     return 'it also runs before the install, which it would no longer do';
 
-  const pod = podTemplateOf(job)?.spec;
-  const commands = JSON.stringify(pod?.containers?.map(({ command, args }) => [command, args]) ?? []);
-  if (job.spec?.backoffLimit === 0 && !pod?.initContainers?.length && !WAITS.test(commands)) {
-    return 'it neither waits nor retries';
-  }
-
-  const weightOf = (hook: KubeObject): number => integerAnnotation(hook, HELM_WEIGHT) ?? 0;
-  const earlier = batch
-    .ofKind({ group: 'batch', kind: 'Job' }, job.metadata.namespace)
-    .find(
-      (other) =>
-        weightOf(other) < weightOf(job) &&
-        releaseOf(other) === releaseOf(job) &&
-        helmHooksOf(other).includes('post-install'),
-    );
+  const earlier = jobBefore(job, batch);
   return earlier && `its Helm weight puts it after Job ${earlier.metadata.name}`;
 }

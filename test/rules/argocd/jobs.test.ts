@@ -118,6 +118,15 @@ t.test('an unsafe move is explained and never made', async (t) => {
   ];
   for (const [manifests, fix] of unsafe)
     t.match((await hooks(manifests, ALL)).findings[0], { fix, edits: undefined }, String(fix));
+
+  const named = await hooks(job('seed', {}, { spec: { backoffLimit: 0 } }), {
+    policy: options({ jobs: ['seed'] }),
+  });
+  t.match(
+    named.findings,
+    [{ fix: /neither waits nor retries/, edits: undefined }],
+    'though the policy names it',
+  );
 });
 
 t.test("the wave is that of the Job's own workload", async (t) => {
@@ -131,6 +140,7 @@ t.test('an Argo CD hook that does not cure is reported and left as it is', async
     [{ [HOOK]: 'sync' }, /"sync" is no hook that Argo CD knows/],
     [{ [HOOK]: 'PostSync' }, /never ends/],
     [{ [HOOK]: 'Sync', [WEIGHT]: '1' }, /hook-weight still puts this post-install Job in wave 1/],
+    [{ [HOOK]: 'Sync', [WEIGHT]: '-5' }, /in wave -5, which must finish before/],
   ] as const)
     t.match((await hooks([initJob(annotations), workload('db')], ALL)).findings, [
       { message, edits: undefined },
@@ -194,4 +204,9 @@ t.test('argocd-hook-order near misses', async (t) => {
   }))
     t.strictSame(await order(manifests), SILENT, why);
   t.strictSame(await order([early(AS_X), account], { argocd: false }), SILENT, 'without Argo CD');
+
+  const settings = core('ConfigMap', 'x');
+  const both = [early({ ...AS_X, volumes: [{ configMap: { name: 'x' } }] }), account, settings];
+  t.strictSame(await order(both, { cluster: [account, settings] }), SILENT, 'already in the cluster');
+  t.match((await order(both, { cluster: account })).findings, { length: 1, 0: { message: /ConfigMap x/ } });
 });
