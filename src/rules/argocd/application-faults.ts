@@ -6,19 +6,18 @@ import type { Context } from '../../engine/rule.ts';
 import { formatPath } from '../../kube/field-path.ts';
 import { controllerOf } from '../../kube/object.ts';
 import { didYouMean } from '../../text/nearest.ts';
-import { type Application, type PlacedSource, sourcesOf } from './application.ts';
-import { catalogueOf, chartOfSource, helmNameOf } from './charts.ts';
+import type { Application, PlacedSource } from './application.ts';
+import { catalogueOf } from './charts.ts';
 import { helmRemedy, overridingParameter } from './helm-source.ts';
 import { parseValueKey } from './helm-values.ts';
-import type { Chart, HookOptions } from './hook-options.ts';
+import type { HookOptions } from './hook-options.ts';
 import { kustomizeRemedy } from './kustomize-source.ts';
 import type { Change, Remedy, Situation } from './remedy.ts';
+import { annotationOf, chartNamed, HELM_CHART, KUSTOMIZE_CHART, SourceCharts } from './source-charts.ts';
 
 type ApplicationContext = Context<HookOptions, Application>;
 
-const HELM_CHART = 'toerail/helm-chart';
 const HELM_PREFIX = 'toerail/helm-values-prefix';
-const KUSTOMIZE_CHART = 'toerail/kustomize-chart';
 const BOOKKEEPING_ANNOTATIONS = ['argocd.argoproj.io/refresh', 'notified.notifications.argoproj.io'];
 const PARENT_LABELS = ['app.kubernetes.io/instance', 'argocd.argoproj.io/instance'];
 
@@ -33,11 +32,12 @@ export function* faultsOfApplication(context: ApplicationContext): Iterable<Faul
   const keepsSpec = old !== undefined && isDeepStrictEqual(object.spec, old.spec);
   if (keepsSpec && !isDeepStrictEqual(bookkeepingOf(object), bookkeepingOf(old))) return;
 
-  const catalogue = catalogueOf(options);
   for (const key of [HELM_CHART, KUSTOMIZE_CHART]) {
     const name = annotationOf(object, key);
-    if (name === undefined || chartNamed(catalogue, name)) continue;
-    const names = catalogue.filter((chart) => !chart.staysPostSync).map((chart) => chart.name);
+    if (name === undefined || chartNamed(options, name)) continue;
+    const names = catalogueOf(options)
+      .filter((chart) => !chart.staysPostSync)
+      .map((chart) => chart.name);
     yield {
       path: formatPath(['metadata', 'annotations', key]),
       message: `${JSON.stringify(name)} is not among the charts that Toerail can fix, so the annotation does nothing`,
@@ -46,9 +46,9 @@ export function* faultsOfApplication(context: ApplicationContext): Iterable<Faul
     };
   }
 
-  const sources = sourcesOf(object);
-  for (const placed of sources) {
-    const fault = helmFault(context, placed, sources) ?? kustomizeFault(context, placed, sources);
+  const rendered = new SourceCharts(object, old, options);
+  for (const placed of rendered.sources) {
+    const fault = helmFault(context, placed, rendered) ?? kustomizeFault(context, placed, rendered);
     if (fault) yield keepsSpec ? { ...fault, warnOnly: true } : fault;
 
     const overriding = old && overridingParameter(placed.source);
@@ -66,16 +66,6 @@ function bookkeepingOf({ status, operation, metadata }: Application): unknown[] 
   return [status, operation, ...BOOKKEEPING_ANNOTATIONS.map((key) => metadata.annotations?.[key])];
 }
 
-function annotationOf({ metadata, spec }: Application, key: string): string | undefined {
-  const value: unknown = metadata.annotations?.[key] ?? spec?.template?.metadata?.annotations?.[key];
-  // Only the generated Application knows what a template becomes.
-  return typeof value === 'string' && !value.includes('{{') ? value.trim() : undefined;
-}
-
-function chartNamed(catalogue: readonly Chart[], name: string | undefined): Chart | undefined {
-  return catalogue.find((chart) => chart.name === name && !chart.staysPostSync);
-}
-
 function situationOf({ object, subject, argocd }: ApplicationContext, optedIn: boolean): Situation {
   const prefix = optedIn ? annotationOf(object, HELM_PREFIX) : undefined;
   const isTracked = argocd || PARENT_LABELS.some((label) => object.metadata.labels?.[label] !== undefined);
@@ -88,86 +78,33 @@ function situationOf({ object, subject, argocd }: ApplicationContext, optedIn: b
   };
 }
 
-/**
- * A `helm` or `kustomize` field forces a source's type, and breaks a source of any other. So an opt-in
- * reaches the sources that `isLikely` picks out, or else the only one that it can mean.
- */
-function isMeant(
-  placed: PlacedSource,
-  possible: PlacedSource[],
-  isLikely: (placed: PlacedSource) => boolean,
-): boolean {
-  return possible.includes(placed) && (possible.length === 1 || isLikely(placed));
-}
-
-function mayBeHelm({ source, renderedAs = 'Helm' }: PlacedSource): boolean {
-  if (source.kustomize || source.directory || source.plugin) return false;
-  return Boolean(
-    source.chart ||
-    source.helm ||
-    (source.path && renderedAs === 'Helm') ||
-    source.repoURL?.startsWith('oci://'),
-  );
-}
-
 function helmFault(
   context: ApplicationContext,
   placed: PlacedSource,
-  sources: PlacedSource[],
+  rendered: SourceCharts,
 ): Fault | undefined {
-  if (!mayBeHelm(placed)) return undefined;
-  const catalogue = catalogueOf(context.options);
-  const named = chartNamed(catalogue, annotationOf(context.object, HELM_CHART));
-  const optedIn =
-    named !== undefined &&
-    isMeant(placed, sources.filter(mayBeHelm), ({ source }) =>
-      [source.chart, source.path?.split('/').at(-1), source.repoURL?.split('/').at(-1)].includes(
-        helmNameOf(named),
-      ),
-    );
-  const chart = optedIn ? named : chartOfSource(catalogue, placed.source);
-  const remedy = chart && helmRemedy(placed, chart, situationOf(context, optedIn));
-  return remedy && faultOf(context, placed, chart.name, remedy);
-}
-
-function mayBeKustomize({ source, renderedAs = 'Kustomize' }: PlacedSource): boolean {
-  if (source.chart || source.helm || source.directory || source.plugin) return false;
-  return Boolean(source.kustomize || (source.path && renderedAs === 'Kustomize'));
+  const found = rendered.byHelm(placed);
+  const remedy = found && helmRemedy(placed, found.chart, situationOf(context, found.optedIn));
+  return remedy && faultOf(context, placed, found.chart.name, remedy);
 }
 
 function kustomizeFault(
   context: ApplicationContext,
   placed: PlacedSource,
-  sources: PlacedSource[],
+  rendered: SourceCharts,
 ): Fault | undefined {
-  if (!mayBeKustomize(placed)) return undefined;
-  const { object, subject, options } = context;
-  const catalogue = catalogueOf(options);
-  const isKnown = (candidate: PlacedSource): boolean =>
-    Boolean(candidate.source.kustomize) ||
-    (candidate.renderedAs === 'Kustomize' && !hasMoved(context, candidate));
-
-  const named = chartNamed(catalogue, annotationOf(object, KUSTOMIZE_CHART));
-  const optedIn = named !== undefined && isMeant(placed, sources.filter(mayBeKustomize), isKnown);
-  if (!optedIn && !isKnown(placed)) return undefined;
-  const charts = optedIn
-    ? [named]
-    : options.kustomizeCharts.flatMap((name) => chartNamed(catalogue, name) ?? []);
-  const remedy = kustomizeRemedy(placed, charts, situationOf(context, optedIn));
+  const found = rendered.byKustomize(placed);
+  const remedy = found && kustomizeRemedy(placed, found.charts, situationOf(context, found.optedIn));
   if (!remedy) return undefined;
-
-  const fault = faultOf(context, placed, charts.map(({ name }) => name).join(' or '), remedy);
-  // With no sign of the chart, a patch that matches nothing is harmless, but a mere warning is a false alarm.
-  const isHinted =
-    optedIn || charts.some((chart) => `${subject.name} ${placed.source.path}`.includes(helmNameOf(chart)));
-  return isHinted || (fault.mutates && subject.door === 'admission') ? fault : undefined;
-}
-
-/** The status describes the source as it was before this update. */
-function hasMoved({ subject: { oldObject } }: ApplicationContext, { source, path }: PlacedSource): boolean {
-  if (!oldObject) return false;
-  const before = sourcesOf(oldObject).find((old) => isDeepStrictEqual(old.path, path))?.source;
-  return (['repoURL', 'path', 'targetRevision'] as const).some((field) => before?.[field] !== source[field]);
+  const charts = found.charts.map(({ name }) => name).join(' or ');
+  const fault = faultOf(context, placed, charts, remedy);
+  if (found.isNamed) return fault;
+  // The source may well hold no such chart, and then a mere warning would be a false alarm.
+  if (!fault.mutates || context.subject.door !== 'admission') return undefined;
+  return {
+    ...fault,
+    message: `patched in case it renders ${charts}, whose post-install Job must be a Sync hook; the patch matches nothing else`,
+  };
 }
 
 function setsSourceElsewhere({ spec }: Application): boolean {

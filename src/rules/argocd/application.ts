@@ -52,6 +52,7 @@ interface ApplicationStatus {
   sourceType?: string;
   sourceTypes?: string[];
   resources?: SyncedResource[];
+  summary?: { images?: string[] };
   operationState?: {
     phase?: string;
     message?: string;

@@ -45,7 +45,9 @@ export const hookOptions = z.object({
     .describe('Change Applications and ApplicationSets so that they render the Sync annotations.'),
   kustomizeCharts: listOf(text())
     .default(['cockroachdb'])
-    .describe('With applications, the charts whose patch goes into a Kustomize source that names no chart.'),
+    .describe(
+      'With applications, the charts whose patch goes into a Kustomize source that has not opted in.',
+    ),
 });
 
 export type Chart = z.output<typeof chart>;

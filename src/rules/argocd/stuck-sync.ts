@@ -1,5 +1,6 @@
 import type { Fault } from '../../engine/finding.ts';
 import { WORKLOADS } from '../../kube/workload.ts';
+import { matchesAnyGlob } from '../../text/glob.ts';
 import { shellWord } from '../../text/shell.ts';
 import { type Application, sourcesOf, type SyncedResource } from './application.ts';
 import { catalogueOf, chartOfSource } from './charts.ts';
@@ -8,7 +9,6 @@ import { describePair } from './sync-order.ts';
 
 /** A Deployment's default progress deadline. A younger sync may just be slow. */
 const PATIENCE_MINUTES = 10;
-const BUILT_IN = { charts: [] };
 
 const keyOf = ({ group = '', kind, namespace, name }: SyncedResource): string =>
   `${group}/${kind}/${namespace}/${name}`;
@@ -28,7 +28,7 @@ function isBlockedWorkload({ group = '', kind, hookPhase, hookType }: SyncedReso
 export function deadlockedSync(
   application: Application,
   now: number,
-  options: Pick<HookOptions, 'charts'> = BUILT_IN,
+  options: Pick<HookOptions, 'charts'>,
 ): Fault | undefined {
   const { phase, message, startedAt = '', operation, syncResult } = application.status?.operationState ?? {};
   if (phase !== 'Running' || !message?.startsWith('waiting for healthy state of ')) return undefined;
@@ -45,6 +45,9 @@ export function deadlockedSync(
   const chart = sourcesOf(application)
     .map(({ source }) => chartOfSource(catalogueOf(options), source))
     .find(Boolean);
+  const isChartsJob = ({ kind, name }: SyncedResource): boolean =>
+    kind === 'Job' && matchesAnyGlob(chart?.jobs ?? [], name);
+  if (applied.some(isChartsJob)) return undefined;
   // While ordinary objects are still to come, the sync would be waiting even if it had no hook.
   const appliedKeys = new Set(applied.map(keyOf));
   const hasLaterWave = application.status?.resources?.some(
@@ -66,6 +69,8 @@ export function deadlockedSync(
     fix: [
       `unless its pods show another cause, set ${describePair(0)} ${place}, then start a new full sync:`,
       `argocd app terminate-op ${app}`,
+      // Terminating takes a moment, and until then a new sync is refused.
+      `argocd app wait ${app} --operation`,
       `argocd app sync ${app}`,
     ].join('\n'),
     warnOnly: true,

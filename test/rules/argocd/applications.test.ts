@@ -154,17 +154,28 @@ t.test("a parent's list never grows", async (t) => {
 });
 
 t.test('a Kustomize patch goes only where the source is known to be Kustomize', async (t) => {
-  const rendered = (sourceType: string) => ({ ...application(GIT), status: { sourceType } });
+  const summary = { images: ['cockroachdb/cockroach:v23.2.4'] };
+  const rendered = (sourceType: string) => ({ ...application(GIT), status: { sourceType, summary } });
   const target = { kind: 'Job', name: '.*-init', labelSelector: 'app.kubernetes.io/name=cockroachdb' };
   for (const object of [
     application({ ...GIT, kustomize: {} }),
     rendered('Kustomize'),
+    { ...application(GIT, { name: 'cockroachdb-east' }), status: { sourceType: 'Kustomize' } },
+    { ...application(GIT), status: { sourceType: 'Kustomize', resources: [{ name: 'db-cockroachdb' }] } },
     application(GIT, optIn({ 'toerail/kustomize-chart': 'cockroachdb' })),
   ])
     t.match((await mutated(t, object)).spec.source.kustomize.patches, [{ target }]);
 
   t.strictSame(await admit(application({ ...GIT, path: 'cockroachdb' })), SILENT);
   t.strictSame(await admit(rendered('Directory')), SILENT);
+  const unrelated = {
+    ...application(GIT),
+    status: { sourceType: 'Kustomize', resources: [{ name: 'web' }] },
+  };
+  t.strictSame(await admit(unrelated), SILENT, 'a new field would pin the type of every app');
+  const operator = application({ ...GIT, path: 'cockroachdb-operator', kustomize: {} });
+  t.strictSame(await admit(operator, { policy: '' }), SILENT);
+  t.match((await admit(operator)).findings, [{ message: /^patched in case/ }]);
   const moved = { ...rendered('Kustomize'), spec: application({ ...GIT, path: 'other' }).spec };
   t.strictSame(await admit(moved, { old: rendered('Kustomize') }), SILENT, 'the status is of the old path');
   for (const policy of ['', options({ kustomizeCharts: [] })])
@@ -202,6 +213,7 @@ t.test('near misses', async (t) => {
     cockroach({ values: `init: {jobAnnotations: {${HOOK}: PostSync}}` }),
     cockroach({ valuesObject: { init: { jobAnnotations: { [HOOK]: 'Sync' } } } }),
     cockroach({ values: 'conf: {single-node: true}' }),
+    cockroach({ values: 'conf: {single-node: yes}' }),
     cockroach({ parameters: [{ name: 'conf.join[0]', value: 'east:26257' }] }),
     application({ ...COCKROACH, plugin: { name: 'toerail' } }),
     application({ ...COCKROACH, chart: 'cockroachdb-operator' }),
@@ -222,9 +234,14 @@ t.test('a stuck sync is recognised from the status', async (t) => {
       syncResult: { resources: [waiting] },
       ...state,
     };
-    return deadlockedSync({ ...application(source), status: { operationState } }, minutes * 60_000);
+    return deadlockedSync({ ...application(source), status: { operationState } }, minutes * 60_000, {
+      charts: [],
+    });
   };
-  t.match(diagnose(), { message: /30 minutes for StatefulSet db.*cockroachdb/, fix: /terminate-op db\n/ });
+  t.match(diagnose(), {
+    message: /30 minutes for StatefulSet db.*cockroachdb/,
+    fix: /terminate-op db\n.*wait db --operation\n/,
+  });
   t.match(diagnose({}, GIT), { message: /probably/ });
   t.equal(diagnose({}, COCKROACH, 2), undefined);
   for (const state of [
@@ -232,6 +249,7 @@ t.test('a stuck sync is recognised from the status', async (t) => {
     { message: 'waiting for completion of hook batch/Job/db-init' },
     { operation: { sync: { resources: [{ kind: 'StatefulSet' }] } } },
     { syncResult: { resources: [waiting, { kind: 'Job', hookType: 'Sync', hookPhase: 'Running' }] } },
+    { syncResult: { resources: [waiting, { kind: 'Job', name: 'db-init', hookPhase: 'Succeeded' }] } },
   ])
     t.equal(diagnose(state), undefined, JSON.stringify(state));
 });
