@@ -32,7 +32,12 @@ class ChartValues {
   matches([dotted, globs]: [string, string[]]): boolean {
     const [value] = [this.get(dotted)].flat();
     const isScalar = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
-    return isScalar && matchesAnyGlob(globs, String(value));
+    if (!isScalar) return false;
+    // Helm reads YAML 1.1, which has more words for a boolean.
+    const asBoolean = String(value)
+      .replace(/^(yes|on)$/i, 'true')
+      .replace(/^(no|off)$/i, 'false');
+    return matchesAnyGlob(globs, String(value)) || globs.includes(asBoolean);
   }
 }
 

@@ -1,6 +1,6 @@
 // The values that an Application gives Helm, as far as the Application itself shows them.
+import yaml from 'js-yaml';
 import { isRecord, own } from '../../kube/object.ts';
-import { parseYaml } from '../../manifests/kubectl-yaml.ts';
 import type { Source } from './application.ts';
 
 export type ValueKey = readonly string[];
@@ -37,7 +37,7 @@ export class HelmValues {
     this.unseen = helm.valueFiles?.length ? 'its value files' : undefined;
     try {
       // `valuesObject` replaces `values`: Argo CD does not merge the two.
-      this.#inline = helm.valuesObject ?? parseYaml(helm.values ?? '');
+      this.#inline = helm.valuesObject ?? yaml.load(helm.values ?? '', { json: true });
     } catch {
       this.#inline = BLOCKED;
     }
