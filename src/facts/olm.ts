@@ -13,7 +13,10 @@ function existenceOf(kind: string, versions: readonly string[]): Fact {
     namespaced: true,
     source: 'watch',
     metadataOnly: true,
-    project: (object) => identity(object, { deletionTimestamp: object.metadata.deletionTimestamp }),
+    project: (object) => {
+      const { generateName, deletionTimestamp } = object.metadata;
+      return identity(object, { generateName, deletionTimestamp });
+    },
   });
 }
 

@@ -43,6 +43,8 @@ t.test('Subscriptions', async (t) => {
   const ready = [group('apps/own'), catalog('olm/community')];
   t.same(await applying(subscription('olm'), ready), SILENT);
   t.same(await applying([subscription('olm'), ready], []), SILENT, 'all in one batch');
+  const generated = group('apps', { generateName: 'apps-' });
+  t.same(await applying([subscription('olm'), generated], catalog('olm/community')), SILENT, 'generateName');
   t.same(await applying(subscription('apps'), [ready, catalog('apps/community')]), SILENT, 'its own catalog');
   t.match(await applying(subscription('olm')), { findings: { length: 0 }, undecided: [{}] }, 'no cluster');
 

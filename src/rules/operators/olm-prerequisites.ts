@@ -29,7 +29,9 @@ function groupsBeside({ facts, batch, subject }: OlmContext): { names: string[];
   const listed = facts.attempt(() => facts.list(operatorGroups, subject.namespace));
   const unknown = listed instanceof Unknown ? listed : undefined;
   const groups = listed instanceof Unknown ? batch.ofKind(operatorGroups, subject.namespace) : listed;
-  const names = groups.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [] : (metadata.name ?? [])));
+  const names = groups.flatMap(({ metadata }) =>
+    metadata.deletionTimestamp ? [] : (metadata.name ?? metadata.generateName ?? []),
+  );
   return { names, unknown };
 }
 
