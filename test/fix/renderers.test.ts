@@ -1,5 +1,8 @@
 // The files in deploy/argocd, as they are shipped, run by real Helm and Kustomize.
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { once } from 'node:events';
+import { copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { delimiter, dirname, join } from 'node:path';
 import t from 'tap';
 import { cockroachScenario, sync } from '../support/argocd-model.ts';
@@ -72,6 +75,8 @@ t.test("as a config management plugin's command", TOOLS, async (t) => {
       'policy.yaml': 'version: 1\nrules: {argocd-hook: {jobs: [shop/seed]}}\n',
     },
     empty: {},
+    repository: {},
+    umbrella: {},
     broken: { 'kustomization.yaml': 'resources: [absent.yaml]\n' },
   });
   const generate = (cwd: string, variables = {}) =>
@@ -95,6 +100,33 @@ t.test("as a config management plugin's command", TOOLS, async (t) => {
   t.strictSame(argoAnnotationsOfJobs((await must(generate(kustomization(home)))).stdout), ONLY_INIT_MOVED);
   const plain = await must(generate(join(home, 'plain'), { ARGOCD_ENV_TOERAIL_POLICY: 'policy.yaml' }));
   t.strictSame(argoAnnotationsOfJobs(plain.stdout), { 'db-init': PAIR, seed: PAIR });
+
+  await t.test("a chart's dependencies keep to its lock file", async (t) => {
+    const [repository, umbrella] = [join(home, 'repository'), join(home, 'umbrella')];
+    const server = createServer(({ url = '' }, response) => {
+      const file = join(repository, url);
+      response.writeHead(existsSync(file) ? 200 : 404).end(existsSync(file) ? readFileSync(file) : '');
+    }).listen(0, '127.0.0.1');
+    t.teardown(() => server.close());
+    await once(server, 'listening');
+    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const helm = (...words: string[]) => must(run('helm', words, { env }));
+    const publish = async (version: string) => {
+      await helm('package', STAND_IN_CHART, '--version', version, '--destination', repository);
+      await helm('repo', 'index', repository, '--url', url);
+    };
+
+    const dependencies = [{ name: 'cockroachdb', version: '^1.0.0', repository: url }];
+    writeFileSync(
+      join(umbrella, 'Chart.yaml'),
+      JSON.stringify({ apiVersion: 'v2', name: 'shop', version: '1.0.0', dependencies }),
+    );
+    await publish('1.0.0');
+    await helm('dependency', 'update', umbrella);
+    rmSync(join(umbrella, 'charts'), { recursive: true });
+    await publish('1.1.0');
+    t.match((await must(generate(umbrella))).stdout, 'cockroachdb-1.0.0');
+  });
 
   for (const failure of await Promise.all([
     generate(STAND_IN_CHART, { ARGOCD_ENV_HELM_VALUES: 'init: [' }),

@@ -21,8 +21,12 @@ spec:
 
         # Not a pipe: sh would ignore a failed render, and Argo CD prunes whatever the output lacks.
         if [ -f Chart.yaml ]; then
-          if [ ! -d charts ] && grep -q '^dependencies:' Chart.yaml; then
-            helm dependency update >&2
+          if helm dependency list | grep -Eq '[[:space:]](missing|wrong version)[[:space:]]*$'; then
+            # `build` keeps to Chart.lock, as Argo CD does, but knows only repositories that were added.
+            for url in $(helm dependency list --max-col-width 2000 | grep -Eo 'https?://[^[:space:]]+'); do
+              helm repo add --force-update "$(echo "$url" | cksum | cut -d ' ' -f 1)" "$url" >&2
+            done
+            helm dependency build >&2
           fi
           # Outside Argo CD's own namespace, the name is NAMESPACE_NAME.
           rendered=$(printf '%s\n' "${ARGOCD_ENV_HELM_VALUES:-}" |
