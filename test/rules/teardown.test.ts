@@ -144,7 +144,7 @@ t.test("a namespace's denial prints one whole plan", async (t) => {
   ]);
   const plans = findings.filter(({ action }) => action === 'deny').map(({ fix }) => fix);
   t.same(commandsIn(plans[0]), [
-    'kubectl delete queues.broker.example.com internal -n op --ignore-not-found --timeout=5m',
+    'kubectl delete queues.broker.example.com --all -n op --timeout=5m',
     'kubectl delete clusterserviceversions.operators.coreos.com broker.v1 -n op --ignore-not-found',
     'kubectl delete validatingwebhookconfiguration own --ignore-not-found',
     `kubectl patch validatingwebhookconfiguration shared -p '{"webhooks":[{"name":"check.vendor.example.com","$patch":"delete"}]}'`,
@@ -152,6 +152,7 @@ t.test("a namespace's denial prints one whole plan", async (t) => {
     'kubectl delete apiservice v1.metrics.example.com --ignore-not-found',
     'kubectl delete namespace op --ignore-not-found',
   ]);
+  t.match(plans[0], /fields may be lost\nkubectl patch crd/);
   t.same(plans, [plans[0], plans[0]], 'both guards print it');
 
   const odd = await deleting(namespace('op'), configuration('a; b', [webhook('op')]));
@@ -173,6 +174,7 @@ t.test('crd-in-use', async (t) => {
 
   t.same(await deleting(queues, instance(crd('Queue', 'other.example.com'), 'shop/a', HELD)), SILENT);
   t.same(await deleting([queues, held], held), SILENT, 'deleted together');
+  t.same(await deleting([queues, namespace('shop')], plain), SILENT, 'they go with their namespace');
   t.same(await deleting(crd('Queue', 'broker.example.com', { metadata: CONFIRMED }), held), SILENT);
   const collected = instance(queues, 'shop/a', { ...TERMINATING, finalizers: ['foregroundDeletion'] });
   t.same(await deleting(queues, collected), SILENT, "the garbage collector's finalizer");
@@ -228,6 +230,7 @@ t.test('delete-order: parents', async (t) => {
   t.same(await deleting(mesh, [mesh, byId]), SILENT, 'another OCID');
   t.same(await deleting(meshObject('Mesh', 'far/main'), virtualService), SILENT, 'a namesake');
   t.same(await deleting([mesh, virtualService], virtualService), SILENT, 'deleted together');
+  t.same(await deleting([mesh, namespace('shop')], virtualService), SILENT, 'with their namespace');
   t.same(
     await deleting(mesh, [virtualService, namespace('shop', TERMINATING)]),
     SILENT,
@@ -255,6 +258,20 @@ t.test('delete-order: relations from a policy', async (t) => {
   t.same(await verdicts(broker, on({ name: 'main' }), scene), ['warn delete-order']);
   t.same(await deleting(broker, on({ name: 'main', namespace: 'far' }), scene), SILENT);
   t.same(await deleting(broker, on('main')), SILENT, 'without the policy');
+
+  const bindings = crd('Binding', 'broker.example.com');
+  const toQueue = { parent: relation.child, child: 'Binding.broker.example.com', field: 'spec.queue' };
+  const { findings } = await deleting(
+    broker,
+    [
+      on('main'),
+      instance(queues, 'shop/refunds', {}, { spec: { on: ['main'] } }),
+      bindings,
+      instance(bindings, 'shop/audit', {}, { spec: { queue: 'refunds' } }),
+    ],
+    { policy: { rules: { 'delete-order': { relations: [relation, toQueue] } } } },
+  );
+  t.match(findings[0].fix, /com audit -n shop.*\n.* refunds -n shop/, 'a child goes before its parent');
   await t.rejects(
     policyOf({ rules: { 'delete-order': { relations: [{ ...relation, child: 'queues' }] } } }),
     /group/,
@@ -276,7 +293,7 @@ t.test("delete-order: an operator's namespace", async (t) => {
   const hook = (name: string) => configuration('hook', [webhook('op', { name, failurePolicy: 'Ignore' })]);
   const warns = ['warn delete-order'];
 
-  t.match((await deleting(namespace('op'), [orders, granted('queues/finalizers')])).findings, [
+  t.match((await deleting(namespace('op'), [orders, granted('queues', 'queues/finalizers')])).findings, [
     { action: 'warn', message: /Queue shop\/orders/ },
   ]);
   t.same(
@@ -294,10 +311,53 @@ t.test("delete-order: an operator's namespace", async (t) => {
   t.same(await deleting(namespace('op'), [orders, granted('queues')]), SILENT, 'a client of the resource');
   t.same(await deleting(namespace('op'), [orders, hook('validate.kyverno.svc')]), SILENT, 'a policy engine');
   t.same(
-    await deleting(namespace('shop'), [orders, granted('queues/status')]),
+    await deleting(namespace('shop'), [orders, granted('queues', 'queues/status')]),
     SILENT,
     "the objects' namespace",
   );
-  const free = [queues, instance(queues, 'shop/orders'), granted('queues/finalizers')];
+  const free = [queues, instance(queues, 'shop/orders'), granted('queues', 'queues/finalizers')];
   t.same(await deleting(namespace('op'), free), SILENT, 'no finalizers');
+  const reader = [orders, granted('queues/finalizers')];
+  t.same(await deleting(namespace('op'), reader), SILENT, 'it may own a Queue, but not clear a finalizer');
+
+  const commandsFor = async (...cluster: Manifests[]) =>
+    commandsIn((await deleting(namespace('op'), cluster, { policy })).findings[0].fix);
+  const many = Array.from({ length: 50 }, (_, index) => instance(queues, `shop/q${index}`, HELD));
+  t.notMatch((await commandsFor(queues, many)).join(), 'namespace op', 'not while objects are left');
+  const brokers = crd('Broker', 'broker.example.com');
+  t.match(await commandsFor(brokers, instance(brokers, 'shop/main', HELD), orders), [
+    /brokers.* --wait=false$/,
+    /queues.* --wait=false$/,
+    /brokers.*found$/,
+    /queues.*found$/,
+    'kubectl delete namespace op',
+  ]);
+});
+
+t.test('delete-order: an operator that only its name shows', async (t) => {
+  const runs = (place: string, kind = 'Deployment') => {
+    const [namespace, name] = place.split('/');
+    const metadata = { namespace, name };
+    return [
+      { apiVersion: 'apps/v1', kind, metadata },
+      { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+    ];
+  };
+  const queueIn = (home: string) => [queues, instance(queues, `${home}/orders`, HELD)];
+  const applications = crd('Application', 'argoproj.io');
+  const argoCd = [applications, runs('argocd/argocd-application-controller', 'StatefulSet')];
+
+  for (const [home, cluster] of Object.entries({
+    argocd: [argoCd, instance(applications, 'argocd/shop', HELD)],
+    shop: [runs('shop/broker-operator'), queueIn('shop')],
+    'broker-system': [runs('broker-system/broker-controller-manager'), queueIn('shop')],
+  }))
+    t.same(await verdicts(namespace(home), cluster), ['warn delete-order'], home);
+
+  for (const [home, cluster] of Object.entries({
+    argocd: [argoCd, instance(applications, 'other-argocd/shop', HELD)],
+    shop: [runs('shop/broker-operator'), queueIn('elsewhere')],
+    broker: [runs('broker/broker-ui'), runs('broker/ingress-nginx-controller'), queueIn('broker')],
+  }))
+    t.same(await deleting(namespace(home), cluster), SILENT, home);
 });

@@ -11,7 +11,7 @@ import { defineFact, type Fact } from '../../facts/fact.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
 import { groupOf, isRecord, type KubeObject, placeOf } from '../../kube/object.ts';
 import type { TypedObject } from './commands.ts';
-import { isInBatch, type Surroundings } from './guard.ts';
+import { goesWithBatch, type Surroundings } from './guard.ts';
 import { idFieldOf, MESH_GROUP, MESH_RELATIONS, MESH_TYPES, type Relation } from './mesh-graph.ts';
 
 type Path = readonly string[];
@@ -133,7 +133,7 @@ export function childrenOf(
   const found = new Map<string, TypedObject>();
   for (const { type, field } of ways) {
     for (const object of keys.flatMap((key) => referrersIn(facts.list(type), field, key))) {
-      if (!isInBatch(surroundings, object)) found.set(identify(object), { type, object });
+      if (!goesWithBatch(surroundings, object)) found.set(identify(object), { type, object });
     }
   }
   found.delete(identify(parent));

@@ -1,7 +1,6 @@
 // The kubectl commands that guards and scans print. Each can be run twice.
 import type { Crd } from '../../facts/crds.ts';
 import type { Webhook, WebhookConfiguration } from '../../facts/webhooks.ts';
-import { groupBy } from '../../kube/indexing.ts';
 import type { KubeObject, Metadata, ResourceType } from '../../kube/object.ts';
 import { counted } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
@@ -35,20 +34,29 @@ export function deleteNamed(resource: string, objects: readonly KubeObject[]): s
   return `kubectl delete ${resource} ${names.join(' ')}${flag} --ignore-not-found`;
 }
 
-/** Deletes objects in the order given, with one command for those of one kind and namespace. */
+/** Deletes objects in the order given, with one command for each run of one kind and namespace. */
 export function deleteInOrder(objects: readonly TypedObject[]): string[] {
-  const byPlace = groupBy(
-    objects.slice(0, MOST_NAMES),
-    ({ type, object }) => `${resourceWord(type)} ${object.metadata.namespace}`,
-  );
-  const commands = [...byPlace].map(([place, group]) =>
-    deleteNamed(
-      place.slice(0, place.lastIndexOf(' ')),
-      group.map(({ object }) => object),
-    ),
-  );
+  const runs: { resource: string; namespace?: string; members: KubeObject[] }[] = [];
+  for (const { type, object } of objects.slice(0, MOST_NAMES)) {
+    const [resource, { namespace }, last] = [resourceWord(type), object.metadata, runs.at(-1)];
+    if (last?.resource === resource && last.namespace === namespace) last.members.push(object);
+    else runs.push({ resource, namespace, members: [object] });
+  }
+  const commands = runs.map(({ resource, members }) => deleteNamed(resource, members));
   const left = objects.length - MOST_NAMES;
-  return left > 0 ? [...commands, `# The next attempt names ${counted(left, 'more object')}`] : commands;
+  return left > 0 ? [...commands, `# Then ask again, for ${counted(left, 'more object')}`] : commands;
+}
+
+/** Sends every delete before it waits for any, for objects of which any may wait for another. */
+export function startDeleting(objects: readonly TypedObject[]): string[] {
+  return deleteInOrder(objects.slice(0, MOST_NAMES)).map((command) => `${command} --wait=false`);
+}
+
+/** One command, so that a kind which waits for another does not hold up that one's delete. */
+export function deleteAllIn(namespace: string, objects: readonly TypedObject[]): string[] {
+  const resources = [...new Set(objects.map(({ type }) => resourceWord(type)))];
+  if (resources.length === 0) return [];
+  return [`kubectl delete ${resources.join()} --all${namespaceFlag(namespace)} --timeout=5m`];
 }
 
 /** Deletes a configuration, unless it has webhooks that some other backend serves. */
@@ -63,6 +71,9 @@ export function removeWebhooks(configuration: WebhookConfiguration, webhooks: re
   const patch = JSON.stringify({ webhooks: webhooks.map(({ name }) => ({ name, $patch: 'delete' })) });
   return `kubectl patch ${resource} ${shellWord(configuration.metadata.name ?? '')} -p ${shellWord(patch)}`;
 }
+
+export const CONVERSION_CAVEAT =
+  '# With conversion off, write these objects only in their stored version, or fields may be lost';
 
 /** Keeps the CRD's objects, which deleting the CRD would not. */
 export function stopConverting({ metadata }: Crd): string {

@@ -8,9 +8,11 @@ import { type KubeObject, placeOf } from '../../kube/object.ts';
 import { counted, someOf } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
 import { deleteNamed, resourceWord } from './commands.ts';
-import { deleteOf, finalizersOf, guardedFix, isInBatch, isWaved } from './guard.ts';
+import { deleteOf, finalizersOf, goesWithBatch, guardedFix, isInBatch, isWaved } from './guard.ts';
 
 const path = 'metadata.name';
+const IF_OPERATOR_IS_GONE =
+  '# If their operator is gone this hangs, and toerail scan --stuck-after 0 says how to free them';
 
 const options = z.object({
   denyWithObjects: flag()
@@ -93,11 +95,17 @@ metadata:
 
     const objects = listed.filter((object) => !isInBatch(context, object));
     const held = objects.filter((object) => finalizersOf(object).length > 0);
-    const doomed = objects.filter(({ metadata }) => !metadata.deletionTimestamp);
+    const doomed = objects.filter(
+      (object) => !object.metadata.deletionTimestamp && !goesWithBatch(context, object),
+    );
     if (held.length + doomed.length === 0) return;
     const fix = guardedFix(
       'delete its objects first, while their operator runs',
-      [`kubectl delete ${resourceWord(fact)} --all${everywhere}`, deleteNamed('crd', [context.object])],
+      [
+        ...(held.length > 0 ? [IF_OPERATOR_IS_GONE] : []),
+        `kubectl delete ${resourceWord(fact)} --all${everywhere}`,
+        deleteNamed('crd', [context.object]),
+      ],
       `crd ${shellWord(subject.name)}`,
     );
     if (held.length > 0) {

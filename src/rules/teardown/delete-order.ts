@@ -8,7 +8,7 @@ import { placeOf } from '../../kube/object.ts';
 import { someOf } from '../../text/phrases.ts';
 import { shellWord } from '../../text/shell.ts';
 import { childrenOf, descendantsOf, MESH_FACTS } from './children.ts';
-import { deleteInOrder, deleteNamed, targetWords, type TypedObject } from './commands.ts';
+import { deleteInOrder, startDeleting, targetWords, type TypedObject } from './commands.ts';
 import { deleteOf, guardedFix, isWaved, NAMESPACE_DELETE } from './guard.ts';
 import { MESH_GROUP, MESH_RELATIONS, MESH_TYPES } from './mesh-graph.ts';
 import { chargesOf, OPERATOR_NEEDS } from './operators.ts';
@@ -50,12 +50,16 @@ function* ofOperatorNamespace(context: Context<DeleteOrderOptions>): Iterable<Fa
   const { objects, unknown } = chargesOf(context, name, { groups });
   if (unknown) yield unknown;
   if (objects.length === 0) return;
+  const unordered = objects.filter(({ type }) => type.group !== MESH_GROUP);
+  const mayWaitForEachOther = unordered.some(({ type }) => type !== unordered[0]?.type);
+  // In the same list, so that it is not deleted while there are more objects than a fix names.
+  const namespace = { type: { group: '', resource: 'namespace' }, object: context.object };
   yield {
     path: 'metadata.name',
     message: `this namespace runs the operator that clears the finalizers of ${namesWithKinds(objects)}; without it, deleting them hangs`,
     fix: guardedFix(
-      'delete those objects first, while their operator runs',
-      [...deleteInOrder(objects), deleteNamed('namespace', [context.object])],
+      'if those objects and all that they manage may go, delete them first',
+      [...(mayWaitForEachOther ? startDeleting(unordered) : []), ...deleteInOrder([...objects, namespace])],
       `namespace ${shellWord(name)}`,
     ),
   };
@@ -102,7 +106,8 @@ The option \`relations\` teaches it other operators' parents and children.
 
 It also warns on deleting an operator's namespace while objects carry finalizers that nothing else would
 clear. A namespace is taken to run the operator of a custom resource if one of its ServiceAccounts may write
-that resource's \`finalizers\` or \`status\` across the cluster, or if it serves the resource's own webhook.
+that resource and its \`finalizers\` or \`status\` across the cluster, if it serves the resource's own webhook,
+or if it runs a workload that is named after it, such as \`strimzi-cluster-operator\`.
 The option \`operators\` names others. The annotation \`toerail/confirm-delete: "true"\` overrides the rule.`,
   examples: {
     operation: 'DELETE',

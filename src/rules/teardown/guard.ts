@@ -29,6 +29,13 @@ export function isInBatch({ batch }: Surroundings, { apiVersion, kind, metadata 
   return batch.find(type, metadata.name ?? '', metadata.namespace) !== undefined;
 }
 
+/** Whether the delete under review takes an object too, by name or with its namespace. */
+export function goesWithBatch(surroundings: Surroundings, object: KubeObject): boolean {
+  const { namespace } = object.metadata;
+  const losesNamespace = namespace && surroundings.batch.find(NAMESPACE_DELETE, namespace);
+  return Boolean(losesNamespace) || isInBatch(surroundings, object);
+}
+
 /** Whether an object outlives the delete under review. */
 export function stays(surroundings: Surroundings, object: KubeObject): boolean {
   return !object.metadata.deletionTimestamp && !isInBatch(surroundings, object);

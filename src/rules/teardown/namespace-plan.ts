@@ -5,7 +5,7 @@ import { Unknown } from '../../facts/source.ts';
 import { groupBy } from '../../kube/indexing.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { shellWord } from '../../text/shell.ts';
-import { deleteInOrder, deleteNamed, removeWebhooks, stopConverting } from './commands.ts';
+import { CONVERSION_CAVEAT, deleteAllIn, deleteNamed, removeWebhooks, stopConverting } from './commands.ts';
 import { aggregatedApis, conversionWebhooks, type Hook } from './dependents.ts';
 import { guardedFix, type Surroundings } from './guard.ts';
 import { chargesOf, OPERATOR_NEEDS } from './operators.ts';
@@ -49,11 +49,10 @@ export function namespacePlan(surroundings: Surroundings, namespace: KubeObject)
 
   const commands = [
     // First, while their operator runs: it may need its webhooks to let them go, and would put those back.
-    ...deleteInOrder(chargesOf(surroundings, name, { within: name }).objects).map((command) =>
-      command.startsWith('#') ? command : `${command} --timeout=5m`,
-    ),
+    ...deleteAllIn(name, chargesOf(surroundings, name, { within: name }).objects),
     ...ifKnown(() => removeOlmOwners(registered, name).filter(() => facts.get(crds, CSVS))),
     ...removeHooks(hooks),
+    ...(conversions.length > 0 ? [CONVERSION_CAVEAT] : []),
     ...conversions.map(({ object }) => stopConverting(object)),
     ...(apis.length > 0 ? [deleteNamed('apiservice', apis)] : []),
     deleteNamed('namespace', [namespace]),

@@ -7,69 +7,17 @@ import {
   typeDefinedBy,
 } from '../../facts/custom-resources.ts';
 import type { Need } from '../../facts/fact.ts';
-import { type OperatorBinding, operatorBindings } from '../../facts/operator-bindings.ts';
-import { clusterRoles } from '../../facts/rbac.ts';
 import { Unknown } from '../../facts/source.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
 import { inMeshOrder } from './children.ts';
 import type { TypedObject } from './commands.ts';
-import { admissionWebhooks, conversionWebhooks, WEBHOOK_FACTS } from './dependents.ts';
 import { finalizersOf, isInBatch, type Surroundings } from './guard.ts';
 import { MESH_GROUP, MESH_OPERATOR_NAMESPACE, MESH_TYPES } from './mesh-graph.ts';
+import { type Claim, CLAIM_NEEDS, SIGNS } from './operator-claims.ts';
 
-export const OPERATOR_NEEDS: readonly Need[] = [
-  crds,
-  CUSTOM_RESOURCES,
-  operatorBindings,
-  clusterRoles,
-  ...WEBHOOK_FACTS,
-];
-
-/** `resource` may be `*`. */
-interface Claim {
-  group: string;
-  resource: string;
-}
+export const OPERATOR_NEEDS: readonly Need[] = [CUSTOM_RESOURCES, ...CLAIM_NEEDS];
 
 const crdsByGroup = memoized((all: readonly Crd[]) => groupBy(all, (crd) => crd.spec?.group));
-
-const rolesByNamespace = memoized((bindings: readonly OperatorBinding[]) => {
-  const grants = bindings.flatMap(({ roleRef, subjects }) =>
-    (subjects ?? [])
-      .filter(({ kind }) => kind === 'ServiceAccount')
-      .map(({ namespace }) => ({ namespace, role: roleRef?.name ?? '' })),
-  );
-  return groupBy(grants, ({ namespace }) => namespace);
-});
-
-/** Only a resource's controller is granted writes to its `finalizers` or `status` by name. */
-function claimsByRole({ facts }: Surroundings, namespace: string): Claim[] {
-  const grants = rolesByNamespace(facts.list(operatorBindings)).get(namespace) ?? [];
-  for (const { role } of grants) facts.attempt(() => facts.get(clusterRoles, role));
-  return grants
-    .flatMap(({ role }) => facts.get(clusterRoles, role)?.rules ?? [])
-    .filter(({ verbs = [] }) => verbs.some((verb) => ['update', 'patch', '*'].includes(verb)))
-    .flatMap(({ apiGroups = [], resources = [] }) =>
-      resources
-        .flatMap((resource) => /^(.+)\/(?:finalizers|status)$/.exec(resource)?.[1] ?? [])
-        .flatMap((resource) => apiGroups.map((group) => ({ group, resource }))),
-    );
-}
-
-/** A policy engine's webhook also lists other people's groups, but is not named after them. */
-function claimsByWebhook(surroundings: Surroundings, namespace: string): Claim[] {
-  return admissionWebhooks(surroundings, { namespace }).flatMap(({ webhook }) =>
-    (webhook.rules ?? []).flatMap(({ apiGroups = [], resources = [] }) =>
-      apiGroups
-        .filter((group) => webhook.name.split('.').includes(group.split('.')[0] ?? ''))
-        .flatMap((group) => resources.map((resource) => ({ group, resource }))),
-    ),
-  );
-}
-
-function claimsByConversion(surroundings: Surroundings, namespace: string): Claim[] {
-  return conversionWebhooks(surroundings, { namespace }).map(({ object }) => typeDefinedBy(object));
-}
 
 function typesClaimed({ facts }: Surroundings, { group, resource }: Claim): readonly CustomType[] {
   const types =
@@ -78,7 +26,7 @@ function typesClaimed({ facts }: Surroundings, { group, resource }: Claim): read
 }
 
 export interface Charges {
-  /** In an order in which they can be deleted. */
+  /** The mesh's are in an order in which they can be deleted. */
   objects: TypedObject[];
   /** Set if there may be more. */
   unknown?: Unknown;
@@ -100,18 +48,22 @@ export function chargesOf(
   };
 
   const named = namespace === MESH_OPERATOR_NAMESPACE ? [MESH_GROUP, ...groups] : groups;
-  const claims = [
+  const claims: Claim[] = [
     ...named.map((group) => ({ group, resource: '*' })),
-    ...[claimsByRole, claimsByWebhook, claimsByConversion].flatMap((claimsBy) =>
-      asFarAsKnown(() => claimsBy(surroundings, namespace)),
-    ),
+    ...SIGNS.flatMap((claimsBy) => asFarAsKnown(() => claimsBy(surroundings, namespace))),
   ];
-  const types = claims.flatMap((claim) => asFarAsKnown(() => typesClaimed(surroundings, claim)));
-  const distinct = new Map(types.map((type) => [`${type.resource}.${type.group}`, type]));
-  const objects = [...distinct.values()]
-    .filter((type) => within === undefined || type.namespaced)
-    .flatMap((type) =>
-      asFarAsKnown(() => facts.list(objectsOfType(type), within))
+  const reaches = new Map<string, { type: CustomType; place?: string }>();
+  for (const claim of claims) {
+    for (const type of asFarAsKnown(() => typesClaimed(surroundings, claim))) {
+      const key = `${type.resource}.${type.group}`;
+      const place = within ?? (claim.isLocal ? namespace : undefined);
+      if (place === undefined || !reaches.has(key)) reaches.set(key, { type, place });
+    }
+  }
+  const objects = [...reaches.values()]
+    .filter(({ type, place }) => place === undefined || type.namespaced)
+    .flatMap(({ type, place }) =>
+      asFarAsKnown(() => facts.list(objectsOfType(type), place))
         .filter((object) => finalizersOf(object).length > 0 && !isInBatch(surroundings, object))
         .map((object) => ({ type, object })),
     );

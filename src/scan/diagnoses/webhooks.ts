@@ -2,7 +2,7 @@ import { type Crd, crds } from '../../facts/crds.ts';
 import type { WebhookConfiguration } from '../../facts/webhooks.ts';
 import { groupBy } from '../../kube/indexing.ts';
 import { placeOf } from '../../kube/object.ts';
-import { removeWebhooks, stopConverting } from '../../rules/teardown/commands.ts';
+import { CONVERSION_CAVEAT, removeWebhooks, stopConverting } from '../../rules/teardown/commands.ts';
 import {
   conversionOf,
   failsClosed,
@@ -50,7 +50,7 @@ export const deadConversionWebhook: Diagnosis<Crd> = {
     yield {
       path: 'spec.conversion.webhook.clientConfig.service',
       message: `${outage.text}, so this CRD's objects cannot be read in another version, and deletes that need them hang`,
-      fix: repairOr(outage.repair, [stopConverting(object)]),
+      fix: repairOr(outage.repair, [CONVERSION_CAVEAT, stopConverting(object)]),
     };
   },
 };

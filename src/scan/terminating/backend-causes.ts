@@ -3,7 +3,7 @@ import { outageOf } from '../../facts/api-services.ts';
 import type { Crd } from '../../facts/crds.ts';
 import { groupBy } from '../../kube/indexing.ts';
 import { placeOf } from '../../kube/object.ts';
-import { deleteNamed, stopConverting } from '../../rules/teardown/commands.ts';
+import { CONVERSION_CAVEAT, deleteNamed, stopConverting } from '../../rules/teardown/commands.ts';
 import {
   admissionWebhooks,
   aggregatedApis,
@@ -70,7 +70,7 @@ export function deadConversion(tracing: Tracing, crd: Crd): Cause[] {
       return {
         text: `${crd.metadata.name} cannot be listed, as its conversion webhook's ${outage.text}`,
         advice: orRemove(outage.repair),
-        commands: [stopConverting(crd)],
+        commands: [CONVERSION_CAVEAT, stopConverting(crd)],
         isCertain: outage.isGone,
       };
     }),
