@@ -84,3 +84,7 @@ export function referenceTo({ apiVersion, kind, namespace, name }: Subject): Obj
 export function policyNamespaceOf(subject: Subject): string | undefined {
   return subject.kind === 'Namespace' && subject.group === '' ? subject.name : subject.namespace;
 }
+
+export function isAtAdmission({ door }: Subject): boolean {
+  return door === 'admission' || door === 'release';
+}

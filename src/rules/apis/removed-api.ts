@@ -1,11 +1,12 @@
 import { defineRule } from '../../engine/rule.ts';
+import { isAtAdmission } from '../../engine/subject.ts';
 import { crds } from '../../facts/crds.ts';
 import { Unknown } from '../../facts/source.ts';
 import { retirementByCrd } from './crd-versions.ts';
 import { disruptionBudget } from './examples.ts';
 import { apiOptions } from './options.ts';
 import { retirementOf } from './retirement-of.ts';
-import { faultOf, isAtAdmission } from './retirement.ts';
+import { faultOf } from './retirement.ts';
 import { DOOMED_VERSIONS } from './targets.ts';
 
 export const removedApi = defineRule({

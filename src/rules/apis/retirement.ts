@@ -1,6 +1,6 @@
 import type { Fault } from '../../engine/finding.ts';
 import type { Context } from '../../engine/rule.ts';
-import type { Subject } from '../../engine/subject.ts';
+import { isAtAdmission, type Subject } from '../../engine/subject.ts';
 import { isPastTheGate } from '../helm-writes.ts';
 
 /** A version on its way out, as seen from the target. Both API rules report from this. */
@@ -14,10 +14,6 @@ export function faultOf(retirement: Retirement, context: Context): Fault {
   const { message, fix, edits } = retirement;
   const warnOnly = wouldDenialHarm(retirement, context);
   return { path: 'apiVersion', message, fix, edits, warnOnly, preexisting: wasWrittenSo(context.subject) };
-}
-
-export function isAtAdmission({ door }: Subject): boolean {
-  return door === 'admission' || door === 'release';
 }
 
 function wouldDenialHarm({ hasNoWayOut }: Retirement, context: Context): boolean {

@@ -142,3 +142,17 @@ t.test('what stops the injector', async (t) => {
   const narrowed = [ociInjector([{ key: 'team', operator: 'Exists' }]), ociSettings(), namespace(ON)];
   await finds("the webhook's selector", workload(), narrowed, /^deny .*OperatorGroup/);
 });
+
+t.test('the pods of a batch do not each try every binding', async (t) => {
+  let reads = 0;
+  const names = Array.from({ length: 100 }, (_, index) => `app-${index}`);
+  const bound = names.map((name) => {
+    const selector = Object.defineProperty({}, 'app', { enumerable: true, get: () => (reads++, name) });
+    const selecting = service(selector);
+    selecting.metadata.name = name;
+    return [selecting, binding({ name, target: { ref: { name } } })];
+  });
+  const cluster = [ociInjector(), ociSettings(), namespace({ [OCI]: 'enabled' }), bound];
+  await expect(t).silent('each has its own', names.map((name) => workload({}, { name })), cluster);
+  t.ok(reads < 10 * names.length, `${reads} reads`);
+});

@@ -3,9 +3,9 @@ import type { Context } from '../../../engine/rule.ts';
 import { type Autoscaler, autoscalers, type Budget } from '../../../facts/scaling.ts';
 import { type Workload, workloads } from '../../../facts/workloads.ts';
 import { groupBy, memoized } from '../../../kube/indexing.ts';
+import { byLabels, bySelector } from '../../../kube/label-indexes.ts';
 import { isRecord } from '../../../kube/object.ts';
 import { selects } from '../../../kube/selector.ts';
-import { byLabels, bySelector } from './label-indexes.ts';
 import { naming, type Neighbours, scales } from './neighbours.ts';
 
 /** Most budgets are settled by these, which saves listing the rest. */

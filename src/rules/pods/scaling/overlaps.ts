@@ -1,10 +1,10 @@
 // The eviction API refuses a pod that two budgets select, whatever either of them allows.
 import type { Context } from '../../../engine/rule.ts';
 import { type Budget, disruptionBudgets } from '../../../facts/scaling.ts';
+import { byLabels } from '../../../kube/label-indexes.ts';
 import { controllerOf } from '../../../kube/object.ts';
 import { selects } from '../../../kube/selector.ts';
 import { budgetsFor, selectsNothing } from './budgets.ts';
-import { byLabels } from './label-indexes.ts';
 import { isUnderReview, knownOf } from './neighbours.ts';
 
 const byMatchLabels = byLabels(({ spec }: Budget) => spec?.selector?.matchLabels);

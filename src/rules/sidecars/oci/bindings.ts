@@ -1,10 +1,15 @@
 // The VirtualDeploymentBinding that the OCI injector would choose for a pod.
+import { isAtAdmission } from '../../../engine/subject.ts';
+import type { ObjectSet } from '../../../facts/object-set.ts';
 import { type OciBinding, ociBindings, serviceSelectors } from '../../../facts/oci-bindings.ts';
 import { Unknown } from '../../../facts/source.ts';
+import { groupBy, memoized } from '../../../kube/indexing.ts';
+import { bySelector } from '../../../kube/label-indexes.ts';
+import type { KubeObject, Labels } from '../../../kube/object.ts';
 import { hasLabels } from '../../../kube/selector.ts';
 import type { IncomingPod } from '../incoming-pod.ts';
 
-export interface BindingSearch {
+interface BindingSearch {
   binding?: OciBinding;
   /** Where none matches, what keeps the nearest one from it. */
   nearMiss?: string;
@@ -12,44 +17,62 @@ export interface BindingSearch {
 
 export const nameOf = ({ metadata }: OciBinding): string => `${metadata.namespace}/${metadata.name}`;
 
-const indexes = new WeakMap<readonly OciBinding[], Map<string, OciBinding[]>>();
-
-/** A binding may be in any namespace. The injector takes them as the API server lists them. */
-function bindingsInto(namespace: string, all: readonly OciBinding[]): readonly OciBinding[] {
-  let index = indexes.get(all);
-  if (!index) {
-    index = new Map();
-    for (const binding of all.toSorted((first, second) => (nameOf(first) < nameOf(second) ? -1 : 1))) {
-      const target = binding.spec?.target?.service?.ref?.namespace || (binding.metadata.namespace ?? '');
-      const bindings = index.get(target) ?? [];
-      bindings.push(binding);
-      index.set(target, bindings);
-    }
-    indexes.set(all, index);
-  }
-  return index.get(namespace) ?? [];
+/** A binding, and the Service that it names. */
+interface Link {
+  binding: OciBinding;
+  serviceName: string;
+  service: KubeObject<{ selector?: Labels }> | Unknown | undefined;
 }
 
-export function findBinding({ context: { facts }, namespaceName, labels }: IncomingPod): BindingSearch {
-  const candidates = bindingsInto(namespaceName, facts.list(ociBindings))
-    .filter(({ spec }) => hasLabels(labels, spec?.target?.service?.matchLabels))
-    .map((binding) => {
-      const name = binding.spec?.target?.service?.ref?.name ?? '';
-      return {
-        binding,
-        name,
-        service: facts.attempt(() => facts.get(serviceSelectors, name, namespaceName)),
-      };
-    });
+const inListedOrder = (first: OciBinding, second: OciBinding): number => (nameOf(first) < nameOf(second) ? -1 : 1);
 
-  let nearMiss: string | undefined;
-  for (const { binding, name, service } of candidates) {
+/** A binding may be in any namespace. The injector takes them as the API server lists them. */
+const byTargetNamespace = memoized((all: readonly OciBinding[]) =>
+  groupBy(
+    all.toSorted(inListedOrder),
+    ({ metadata, spec }) => spec?.target?.service?.ref?.namespace || (metadata.namespace ?? ''),
+  ),
+);
+
+const ownLabelsOf = ({ spec }: OciBinding): Labels | undefined => spec?.target?.service?.matchLabels;
+
+const linksFor = bySelector(({ binding, service }: Link) => ({
+  matchLabels: { ...ownLabelsOf(binding), ...(service instanceof Unknown ? {} : service?.spec?.selector) },
+}));
+
+const linksByBatch = memoized((_: ObjectSet) => new WeakMap<readonly OciBinding[], Link[]>());
+
+/** The server looks up only the Services that could matter. A command links all once, for all of its pods. */
+function linksOf({ context: { facts, subject, batch }, namespaceName, labels }: IncomingPod): readonly Link[] {
+  const bindings = byTargetNamespace(facts.list(ociBindings)).get(namespaceName) ?? [];
+  const link = (binding: OciBinding): Link => {
+    const serviceName = binding.spec?.target?.service?.ref?.name ?? '';
+    return { binding, serviceName, service: facts.attempt(() => facts.get(serviceSelectors, serviceName, namespaceName)) };
+  };
+  if (isAtAdmission(subject)) return bindings.filter((binding) => hasLabels(labels, ownLabelsOf(binding))).map(link);
+
+  const earlier = linksByBatch(batch).get(bindings);
+  if (earlier) return earlier;
+  const links = bindings.map(link);
+  if (!links.some(({ service }) => service instanceof Unknown && service.lookUp)) linksByBatch(batch).set(bindings, links);
+  return links;
+}
+
+export function findBinding(pod: IncomingPod): BindingSearch {
+  const links = linksOf(pod);
+  const isNear = ({ binding }: Link): boolean => hasLabels(pod.labels, ownLabelsOf(binding));
+  const candidates = linksFor(links, pod.labels)
+    .filter(isNear)
+    .sort((first, second) => inListedOrder(first.binding, second.binding));
+  for (const { binding, service } of candidates) {
     if (service instanceof Unknown) throw service;
-    if (!service) nearMiss = `${nameOf(binding)} names Service ${name}, which does not exist`;
-    else if (hasLabels(labels, service.spec?.selector)) return { binding };
-    else nearMiss ??= `${nameOf(binding)} names Service ${name}, whose selector does not match it`;
+    if (service && hasLabels(pod.labels, service.spec?.selector)) return { binding };
   }
-  return { nearMiss };
+
+  const nearest = candidates.findLast(({ service }) => !service) ?? links.find(isNear);
+  if (!nearest) return {};
+  const flaw = nearest.service ? 'whose selector does not match it' : 'which does not exist';
+  return { nearMiss: `${nameOf(nearest.binding)} names Service ${nearest.serviceName}, ${flaw}` };
 }
 
 /** A binding that is applied together with the pod has had no chance to get a status. */

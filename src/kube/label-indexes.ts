@@ -1,7 +1,7 @@
 // Matches selectors with labels without trying each selector on each set of labels.
-import { memoized } from '../../../kube/indexing.ts';
-import type { Labels } from '../../../kube/object.ts';
-import type { LabelSelector } from '../../../kube/selector.ts';
+import { memoized } from './indexing.ts';
+import type { Labels } from './object.ts';
+import type { LabelSelector } from './selector.ts';
 
 /** Files a selector that asks for no label in particular. */
 const ANY = '';
