@@ -235,6 +235,8 @@ t.test('annotations that the injector cannot read', async (t) => {
     ['traffic.sidecar.istio.io/includeInboundPorts', '70000', '*'],
     ['traffic.sidecar.istio.io/excludeOutboundIPRanges', '192.0.2.1', '192.0.2.1/32,2001:db8::/32'],
     ['sidecar.istio.io/proxyMemory', '128MB', '128Mi'],
+    ['readiness.status.sidecar.istio.io/periodSeconds', '30s', '30'],
+    ['prometheus.istio.io/merge-metrics', 'no', 'false'],
     ['sidecar.istio.io/interceptionMode', 'none', 'NONE'],
     ['proxy.istio.io/config', '{concurrency: 2', 'concurrency: 2'],
   ]) {

@@ -44,6 +44,7 @@ const QUANTITY: Format = {
   accepts: (value) => value === '' || parseQuantity(value) !== undefined,
   wanted: 'a quantity, such as "100m" or "128Mi"',
 };
+const COUNT: Format = { accepts: (value) => /^\d+$/.test(value), wanted: 'a whole number with no unit, such as "30"' };
 const orAll = ({ accepts, wanted }: Format): Format => ({
   accepts: (value) => value === '*' || accepts(value),
   wanted: `"*", or ${wanted}`,
@@ -56,6 +57,13 @@ const FORMATS = Object.entries<Format>({
   'traffic.sidecar.istio.io/includeOutboundIPRanges': orAll(CIDRS),
   'traffic.sidecar.istio.io/excludeOutboundIPRanges': CIDRS,
   'status.sidecar.istio.io/port': { accepts: isPort, wanted: 'a port number' },
+  'readiness.status.sidecar.istio.io/initialDelaySeconds': COUNT,
+  'readiness.status.sidecar.istio.io/periodSeconds': COUNT,
+  'readiness.status.sidecar.istio.io/failureThreshold': COUNT,
+  'prometheus.istio.io/merge-metrics': {
+    accepts: (value) => /^([01tTfF]|true|True|TRUE|false|False|FALSE)$/.test(value),
+    wanted: '"true" or "false"',
+  },
   'sidecar.istio.io/proxyCPU': QUANTITY,
   'sidecar.istio.io/proxyCPULimit': QUANTITY,
   'sidecar.istio.io/proxyMemory': QUANTITY,
