@@ -1,3 +1,4 @@
+import { memoized } from '../kube/indexing.ts';
 import type { KubeObject } from '../kube/object.ts';
 import { defineFact, identity } from './fact.ts';
 
@@ -57,14 +58,11 @@ export const crds = defineFact<Crd>({
   },
 });
 
-const indexes = new WeakMap<readonly Crd[], Map<string, Crd>>();
+const byKind = memoized(
+  (all: readonly Crd[]) => new Map(all.map((crd) => [`${crd.spec?.names.kind}.${crd.spec?.group}`, crd])),
+);
 
 /** Finds the CRD of a kind in `facts.list(crds)` without walking the list each time. */
 export function crdOfKind(all: readonly Crd[], group: string, kind: string): Crd | undefined {
-  let index = indexes.get(all);
-  if (!index) {
-    index = new Map(all.map((crd) => [`${crd.spec?.names.kind}.${crd.spec?.group}`, crd]));
-    indexes.set(all, index);
-  }
-  return index.get(`${kind}.${group}`);
+  return byKind(all).get(`${kind}.${group}`);
 }

@@ -1,6 +1,7 @@
 // The few ConfigMaps that steer sidecar injectors. Each is granted by name: no other ConfigMap can be read.
 import yaml from 'js-yaml';
 import { applyEdits, childOf } from '../engine/edits.ts';
+import { memoized } from '../kube/indexing.ts';
 import { isRecord, type KubeObject } from '../kube/object.ts';
 import { defineFact, identity, keepKeys } from './fact.ts';
 
@@ -38,18 +39,10 @@ function keepSettings(configMap: ConfigMap, paths: Record<string, readonly strin
   return Object.fromEntries(entries);
 }
 
-const settings = new WeakMap<ConfigMap, Record<string, unknown>>();
-
 /** The documents of a projected ConfigMap, by their keys. */
-export function settingsIn(configMap: ConfigMap): Record<string, unknown> {
-  let documents = settings.get(configMap);
-  if (!documents) {
-    const entries = Object.entries(configMap.data ?? {});
-    documents = Object.fromEntries(entries.map(([key, json]) => [key, JSON.parse(json) as unknown]));
-    settings.set(configMap, documents);
-  }
-  return documents;
-}
+export const settingsIn = memoized(({ data }: ConfigMap): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(data ?? {}).map(([key, json]) => [key, JSON.parse(json) as unknown])),
+);
 
 export const ISTIO_CONFIG_NAME = 'istio-sidecar-injector';
 

@@ -2,7 +2,7 @@ import type { KubeObject } from '../kube/object.ts';
 import { defineFact, identity } from './fact.ts';
 
 /** Quantities by resource name. In a file they may be bare numbers. */
-export type Amounts = Readonly<Record<string, string | number | undefined>>;
+type Amounts = Readonly<Record<string, string | number | undefined>>;
 
 export interface QuotaScope {
   scopeName: string;

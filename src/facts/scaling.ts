@@ -22,7 +22,7 @@ export const disruptionBudgets = defineFact<Budget>({
   }),
 });
 
-export interface ResourceMetric {
+interface ResourceMetric {
   name?: string;
   container?: string;
   target?: { averageUtilization?: number; averageValue?: unknown };

@@ -17,7 +17,7 @@ export interface ReleaseObject {
   events?: readonly unknown[];
 }
 
-export interface Contents {
+interface Contents {
   /** Those of the manifest, then the hooks. */
   objects: ReleaseObject[];
   /** A measure of the memory that they take. */

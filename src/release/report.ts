@@ -9,7 +9,7 @@ const PATH = 'data.release';
 /** Names the gate in findings that no rule made. */
 const RELEASE_GATE = 'release-gate';
 
-export interface InnerOutcome extends Outcome {
+interface InnerOutcome extends Outcome {
   subject: Subject;
   template?: string;
 }

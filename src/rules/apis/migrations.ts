@@ -105,7 +105,7 @@ const MIGRATIONS: readonly Migration[] = [
 
 const FROM_ALPHA = 'compare the fields with kubectl explain, as an alpha version promises no compatibility';
 
-export interface Changes {
+interface Changes {
   text?: string;
   /** A new `apiVersion` is all that this object needs. */
   onlyApiVersion: boolean;

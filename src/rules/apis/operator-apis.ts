@@ -3,7 +3,7 @@ import { OPERATOR_TABLE } from './operator-table.ts';
 import { resourceOf } from './resource-name.ts';
 
 /** One version of one of an operator's kinds. */
-export interface OperatorApi extends ResourceType {
+interface OperatorApi extends ResourceType {
   /** The operator's name in a policy. */
   operator: string;
   title: string;

@@ -1,6 +1,7 @@
 // The pod that admission would see when a controller creates it from a template.
 import type { V1Container, V1ContainerPort, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import { parsePath, type PathSegments } from '../../kube/field-path.ts';
+import { memoized } from '../../kube/indexing.ts';
 import type { KubeObject, Labels } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 
@@ -37,7 +38,7 @@ export interface EffectivePod {
 }
 
 /** What an injector adds to a pod. */
-export interface Additions {
+interface Additions {
   initContainers?: readonly V1Container[];
   containers?: readonly V1Container[];
   volumes?: readonly V1Volume[];
@@ -62,12 +63,8 @@ export const TOKEN_VOLUME: PodVolume = {
   origin: 'token',
 };
 
-const pods = new WeakMap<KubeObject, EffectivePod>();
-
 /** The pod of a workload, or a Pod itself. Worked out once for each object, whichever rule asks. */
-export function effectivePod(object: KubeObject): EffectivePod | undefined {
-  let pod = pods.get(object);
-  if (pod) return pod;
+export const effectivePod = memoized((object: KubeObject): EffectivePod | undefined => {
   const template = podTemplateOf(object);
   if (!template) return undefined;
 
@@ -77,7 +74,7 @@ export function effectivePod(object: KubeObject): EffectivePod | undefined {
   if (spec.automountServiceAccountToken !== false && !containers.every(mountsOwnToken)) {
     volumes.push(TOKEN_VOLUME);
   }
-  pod = {
+  return {
     prefix,
     labels: metadata.labels,
     annotations: metadata.annotations,
@@ -86,9 +83,7 @@ export function effectivePod(object: KubeObject): EffectivePod | undefined {
     containers,
     volumes,
   };
-  pods.set(object, pod);
-  return pod;
-}
+});
 
 /** The pod once a mesh has injected into it. An added container takes the place of one of the same name. */
 export function withInjected(pod: EffectivePod, additions: Additions, injectedBy: string): EffectivePod {

@@ -1,5 +1,5 @@
 /** A Deployment for a rule's examples. `podSpec` is YAML, indented from the left margin. */
-export function exampleDeployment(podSpec: string): string {
+export function exampleDeployment(podSpec: string, podLabel?: string): string {
   return `apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -11,7 +11,7 @@ spec:
     matchLabels: {app: web}
   template:
     metadata:
-      labels: {app: web}
+      labels: {app: web${podLabel ? `, ${podLabel}` : ''}}
     spec:
 ${podSpec.replace(/^/gm, '      ')}
 `;

@@ -14,7 +14,8 @@ import { withCompleted } from './proxies.ts';
 import { policiesInForce } from './psp/verdict.ts';
 import { ENFORCE_LABEL, LEVELS, type Standard, standardOf, VERSION_PATTERN } from './standards/standard.ts';
 import { podSecurityViolations, relabelling } from './standards/violations.ts';
-import { isDroppedByApiServer, removing, type Violation } from './violation.ts';
+import { removing } from './fix-text.ts';
+import { isDroppedByApiServer, type Violation } from './violation.ts';
 
 const FIRST_RELEASE_THAT_ENFORCES = 23;
 

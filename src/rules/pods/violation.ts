@@ -1,8 +1,8 @@
 import type { V1SecurityContext } from '@kubernetes/client-node';
 import type { Context } from '../../engine/rule.ts';
 import { formatPath, type PathSegments } from '../../kube/field-path.ts';
-import { isRecord } from '../../kube/object.ts';
 import { type EffectivePod, type PodContainer, type PodVolume, podPath, specPath } from './effective-pod.ts';
+import { removing, setting } from './fix-text.ts';
 
 /** One thing about a pod that a Pod Security level or a PodSecurityPolicy refuses. */
 export interface Violation {
@@ -29,31 +29,9 @@ export function injectorOf({ container, volume }: Violation): string | undefined
   return container?.injectedBy ?? volume?.injectedBy;
 }
 
-function nameOf({ container }: Place): string {
+export function nameOf({ container }: Pick<Place, 'container'>): string {
   if (!container) return 'the pod';
   return `${container.list === 'initContainers' ? 'init container' : 'container'} "${container.spec.name}"`;
-}
-
-/** YAML on one line. */
-export function flowYaml(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(flowYaml).join(', ')}]`;
-  if (isRecord(value)) {
-    const entries = Object.entries(value).map(([key, item]) => `${flowYaml(key)}: ${flowYaml(item)}`);
-    return `{${entries.join(', ')}}`;
-  }
-  const isPlain =
-    typeof value === 'string' && /^(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i.test(value);
-  return isPlain ? value : JSON.stringify(value);
-}
-
-/** `in spec.securityContext, set seccompProfile: {type: RuntimeDefault}` */
-export function setting(parent: PathSegments, field: PathSegments, value: unknown): string {
-  const nested = field.reduceRight((inner, key) => ({ [key]: inner }), value);
-  return `in ${formatPath(parent)}, set ${flowYaml(nested).slice(1, -1)}`;
-}
-
-export function removing(path: PathSegments): string {
-  return `remove ${formatPath(path)}`;
 }
 
 /** A field of a `securityContext` that must have another value, or with none given must go. */
@@ -82,9 +60,7 @@ export function notInherited(
   if (!container) return undefined;
   const does = `does not set ${field}`;
   const violation = { ...inSecurityContext({ pod }, [field], does, value), container, missing: true };
-  return container.injectedBy
-    ? { ...violation, problem: `${nameOf({ pod, container })} ${does}` }
-    : violation;
+  return container.injectedBy ? { ...violation, problem: `${nameOf({ container })} ${does}` } : violation;
 }
 
 /** An item of a list in a `securityContext` that must go. The fix names it, as indexes shift. */

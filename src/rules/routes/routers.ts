@@ -9,7 +9,7 @@ import { LOCALITY_SETTINGS, localityFaults, localityWeights } from './istio-loca
 import { HAS_CANARY_WEIGHT, nginxFaults } from './nginx.ts';
 import type { Range, Semantics } from './split.ts';
 
-export interface WeightedLists extends Semantics {
+interface WeightedLists extends Semantics {
   /** Patterns for `fieldsAt`. */
   at: readonly string[];
   /** Default: the `weight` of each item. */
@@ -18,7 +18,7 @@ export interface WeightedLists extends Semantics {
   inVersion?: Readonly<Record<string, Partial<Semantics>>>;
 }
 
-export interface Router extends Pick<Target, 'matchCondition'> {
+interface Router extends Pick<Target, 'matchCondition'> {
   name: string;
   groups: readonly string[];
   /** Each kind with its plural. */

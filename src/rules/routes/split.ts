@@ -27,13 +27,13 @@ export interface Semantics extends Range {
   ignoresLoneWeight?: boolean;
 }
 
-export interface Split {
+interface Split {
   router: string;
   list: Field;
   weights: readonly Field[];
 }
 
-export interface Hints {
+interface Hints {
   /** Proportional weights are meant to read as percentages. */
   percentages: boolean;
   /** A program wrote the object, and its serializer may leave out a weight of 0. */

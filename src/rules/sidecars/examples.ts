@@ -1,3 +1,5 @@
+import { exampleDeployment, PLAIN_CONTAINER } from '../pods/examples.ts';
+
 /** A cluster with Istio's injector and the namespace `shop`, for the rules' examples. */
 export function exampleCluster(namespaceLabels: string): string {
   return `apiVersion: v1
@@ -21,19 +23,5 @@ webhooks:
 }
 
 export function exampleWorkload(podLabel: string): string {
-  return `apiVersion: apps/v1
-kind: Deployment
-metadata:
-  name: web
-  namespace: shop
-spec:
-  selector:
-    matchLabels: {app: web}
-  template:
-    metadata:
-      labels: {app: web, ${podLabel}}
-    spec:
-      containers:
-        - {name: web, image: nginx}
-`;
+  return exampleDeployment(PLAIN_CONTAINER, podLabel);
 }

@@ -6,6 +6,7 @@ import {
   type Webhook,
   type WebhookConfiguration,
 } from '../../facts/webhooks.ts';
+import { memoized } from '../../kube/indexing.ts';
 import type { Labels } from '../../kube/object.ts';
 import { selects } from '../../kube/selector.ts';
 import { POD } from '../../kube/workload.ts';
@@ -17,24 +18,20 @@ export interface Injector {
   configuration: WebhookConfiguration;
 }
 
-const indexes = new WeakMap<readonly WebhookConfiguration[], Map<Mesh, Injector[]>>();
-
-/** In the order in which the API server calls them. */
-export function injectorsOf(mesh: Mesh, facts: Facts): readonly Injector[] {
-  const configurations = facts.list(mutatingWebhooks);
-  let index = indexes.get(configurations);
-  if (!index) indexes.set(configurations, (index = new Map()));
-  let injectors = index.get(mesh);
-  if (!injectors) {
-    injectors = configurations
+const injectorsBy = memoized((mesh: Mesh) =>
+  memoized((configurations: readonly WebhookConfiguration[]) =>
+    configurations
       .toSorted((first, second) => ((first.metadata.name ?? '') < (second.metadata.name ?? '') ? -1 : 1))
       .flatMap((configuration) =>
         (configuration.webhooks ?? []).map((webhook) => ({ webhook, configuration })),
       )
-      .filter(({ webhook }) => mesh.webhook.test(webhook.name) && intercepts(webhook, 'CREATE', POD));
-    index.set(mesh, injectors);
-  }
-  return injectors;
+      .filter(({ webhook }) => mesh.webhook.test(webhook.name) && intercepts(webhook, 'CREATE', POD)),
+  ),
+);
+
+/** In the order in which the API server calls them. */
+export function injectorsOf(mesh: Mesh, facts: Facts): readonly Injector[] {
+  return injectorsBy(mesh)(facts.list(mutatingWebhooks));
 }
 
 export function selecting(

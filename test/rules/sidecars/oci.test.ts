@@ -153,6 +153,10 @@ t.test('the pods of a batch do not each try every binding', async (t) => {
     return [selecting, binding({ name, target: { ref: { name } } })];
   });
   const cluster = [ociInjector(), ociSettings(), namespace({ [OCI]: 'enabled' }), bound];
-  await expect(t).silent('each has its own', names.map((name) => workload({}, { name })), cluster);
+  await expect(t).silent(
+    'each has its own',
+    names.map((name) => workload({}, { name })),
+    cluster,
+  );
   t.ok(reads < 10 * names.length, `${reads} reads`);
 });

@@ -19,7 +19,7 @@ import { LAST_RELEASE_WITH_PSP } from './violations.ts';
 /** What a rule declares in order to call `pspRefusal`. */
 export const PSP_NEEDS: readonly Need[] = [podSecurityPolicies, samplePods, serviceAccounts, ...ACCESS_NEEDS];
 
-export type Enforced = 'auto' | 'true' | 'false';
+type Enforced = 'auto' | 'true' | 'false';
 
 export interface PspRefusal {
   /** The plugin is known to be on. */

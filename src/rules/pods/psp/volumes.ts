@@ -7,7 +7,8 @@ import {
   TOKEN_DIRECTORY,
   TOKEN_VOLUME,
 } from '../effective-pod.ts';
-import { inSpec, inVolume, setting, type Violation } from '../violation.ts';
+import { setting } from '../fix-text.ts';
+import { inSpec, inVolume, type Violation } from '../violation.ts';
 
 export function* volumeViolations(pod: EffectivePod, spec: PspSpec): Iterable<Violation> {
   for (const violation of refusedVolumes(pod, spec)) {

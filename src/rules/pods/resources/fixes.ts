@@ -2,7 +2,8 @@
 import type { LimitRange } from '../../../facts/resource-limits.ts';
 import { formatPath } from '../../../kube/field-path.ts';
 import { type EffectivePod, type PodContainer, podPath, specPath } from '../effective-pod.ts';
-import { flowYaml } from '../violation.ts';
+import { flowYaml } from '../fix-text.ts';
+import { nameOf } from '../violation.ts';
 import { type Amount, amountOf, exceeds, type Slot } from './amounts.ts';
 
 export interface Change extends Slot {
@@ -25,9 +26,8 @@ export function suggestionFor(container: PodContainer, slot: Slot, ranges: reado
   return { ...slot, amount: request !== undefined && exceeds(request, usual) ? request : usual };
 }
 
-export function nameOfContainer({ spec, list, injectedBy }: PodContainer): string {
-  const name = `${list === 'initContainers' ? 'init container' : 'container'} "${spec.name}"`;
-  return injectedBy ? `the injected ${name}` : name;
+export function nameOfContainer(container: PodContainer): string {
+  return `${container.injectedBy ? 'the injected ' : ''}${nameOf({ container })}`;
 }
 
 /** The container as the template has it. One that a mesh completes is there, but may have moved. */

@@ -3,6 +3,7 @@ import type { V1PodAffinityTerm, V1PodSpec } from '@kubernetes/client-node';
 import type { Facts } from '../../../engine/facts.ts';
 import { priorityClasses } from '../../../facts/pod-classes.ts';
 import type { LimitRange, Quota, QuotaScope } from '../../../facts/resource-limits.ts';
+import { memoized } from '../../../kube/indexing.ts';
 import { selects } from '../../../kube/selector.ts';
 import { someOf } from '../../../text/phrases.ts';
 import type { EffectivePod } from '../effective-pod.ts';
@@ -10,20 +11,13 @@ import type { Violation } from '../violation.ts';
 import { amountOf, exceeds, nameOfSlot, type Slot } from './amounts.ts';
 import { COMPUTE_SLOTS, nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './fixes.ts';
 
-const demandsByQuota = new WeakMap<Quota, readonly Slot[]>();
-
 /** What a quota makes every container state. A bare `cpu` or `memory` is the request. */
-export function demandsOf(quota: Quota): readonly Slot[] {
-  let demands = demandsByQuota.get(quota);
-  if (!demands) {
-    const hard = quota.spec?.hard ?? {};
-    demands = COMPUTE_SLOTS.filter(
-      (slot) => nameOfSlot(slot) in hard || (slot.bound === 'requests' && slot.resource in hard),
-    );
-    demandsByQuota.set(quota, demands);
-  }
-  return demands;
-}
+export const demandsOf = memoized(({ spec }: Quota): readonly Slot[] => {
+  const hard = spec?.hard ?? {};
+  return COMPUTE_SLOTS.filter(
+    (slot) => nameOfSlot(slot) in hard || (slot.bound === 'requests' && slot.resource in hard),
+  );
+});
 
 export function* quotaViolations(
   pod: EffectivePod,

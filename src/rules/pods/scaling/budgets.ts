@@ -20,7 +20,7 @@ const byLender = memoized((all: readonly Workload[]) => groupBy(all, ({ spec }) 
 export const budgetsFor = bySelector(({ spec }: Budget) => spec?.selector);
 
 /** A budget whose `minAvailable` takes every pod. */
-export interface Shortfall {
+interface Shortfall {
   pods: number;
   workloads: Workload[];
 }

@@ -2,11 +2,11 @@
 import { own } from '../../../kube/object.ts';
 import { type EffectivePod, podPath } from '../effective-pod.ts';
 import { APPARMOR_ANNOTATION_PREFIX, isDefaultSeccomp, seccompAnnotationOf } from '../profiles.ts';
+import { removing } from '../fix-text.ts';
 import {
   inAnnotation,
   inSecurityContext,
   notInherited,
-  removing,
   type Place,
   securityContextOf,
   type Violation,

@@ -2,7 +2,7 @@ import type { Labels } from '../../../kube/object.ts';
 import type { Release } from '../../../kube/release.ts';
 
 export const LEVELS = ['privileged', 'baseline', 'restricted'] as const;
-export type Level = (typeof LEVELS)[number];
+type Level = (typeof LEVELS)[number];
 
 export const ENFORCE_LABEL = 'pod-security.kubernetes.io/enforce';
 export const VERSION_PATTERN = /^(?:latest|v1\.(0|[1-9]\d*))$/;
@@ -18,7 +18,7 @@ export interface Standard {
   name: string;
 }
 
-export interface ClusterDefaults {
+interface ClusterDefaults {
   defaultLevel: Level;
   defaultVersion: string;
 }

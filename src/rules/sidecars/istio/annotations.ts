@@ -44,7 +44,10 @@ const QUANTITY: Format = {
   accepts: (value) => value === '' || parseQuantity(value) !== undefined,
   wanted: 'a quantity, such as "100m" or "128Mi"',
 };
-const COUNT: Format = { accepts: (value) => /^\d+$/.test(value), wanted: 'a whole number with no unit, such as "30"' };
+const COUNT: Format = {
+  accepts: (value) => /^\d+$/.test(value),
+  wanted: 'a whole number with no unit, such as "30"',
+};
 const orAll = ({ accepts, wanted }: Format): Format => ({
   accepts: (value) => value === '*' || accepts(value),
   wanted: `"*", or ${wanted}`,

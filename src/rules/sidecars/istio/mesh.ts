@@ -1,4 +1,3 @@
-import { Unknown } from '../../../facts/source.ts';
 import { someOf } from '../../../text/phrases.ts';
 import type { IncomingPod } from '../incoming-pod.ts';
 import {
@@ -8,11 +7,11 @@ import {
   notInstalled,
   selecting,
   skippedOnHostNetwork,
-  unevaluatedConditions,
 } from '../injectors.ts';
-import type { Injection, Mesh, Obstacle } from '../mesh.ts';
+import type { Mesh, Obstacle } from '../mesh.ts';
 import { malformedAnnotations } from './annotations.ts';
-import { additionsTo, PROXY, PROXY_UID } from './containers.ts';
+import { PROXY, PROXY_UID } from './containers.ts';
+import { predictInjection } from './prediction.ts';
 import {
   DEFAULT_REVISION,
   IGNORED_NAMESPACES,
@@ -21,12 +20,9 @@ import {
   optsIn,
   POD_SWITCH,
   podSwitchOf,
-  policyAdmits,
   requestOf,
   REVISION,
   revisionOf,
-  type Settings,
-  settingsOf,
 } from './selection.ts';
 
 const PORTS = [15000, 15001, 15002, 15004, 15006, 15008, 15020, 15021, 15053, 15090];
@@ -70,7 +66,7 @@ export const istio: Mesh = {
     podSwitchOf(pod) !== 'false' && (requestOf(pod) ?? injectorCalledFor(istio, pod)) !== undefined,
   missingInjector,
   obstacles,
-  injection,
+  injection: (pod) => predictInjection(istio, pod),
   reserved: (pod) => {
     const statusPort = Number(pod.annotation('status.sidecar.istio.io/port') ?? 15020);
     return {
@@ -124,42 +120,6 @@ function missingInjector(pod: IncomingPod): Obstacle | undefined {
     identity: `no injector for ${revision}`,
     inCluster: true,
   };
-}
-
-function injection(pod: IncomingPod): Injection | undefined {
-  const podSwitch = podSwitchOf(pod);
-  if (podSwitch === 'false' || pod.spec.hostNetwork || IGNORED_NAMESPACES.includes(pod.namespaceName))
-    return undefined;
-  const injector = injectorCalledFor(istio, pod);
-  if (!injector || (pod.isPastInjection && !pod.container(PROXY) && isAmbient(pod))) return undefined;
-  const settings = isSuspect(injector, pod) ? settingsIfReadable(injector, pod) : settingsOf(injector, pod);
-  const additions = policyAdmits(settings, pod) ? additionsTo(pod, settings) : undefined;
-  const isOldOptOut = podSwitch && !/^(y|yes|true|on)$/i.test(podSwitch);
-  const mayBeSkipped = isOldOptOut
-    ? `Istio is 1.26 or older, and reads "${podSwitch}" as an opt-out`
-    : (unevaluatedConditions(injector) ?? unseenPolicy(injector, settings, pod));
-  return additions && { mesh: istio, ...additions, mayBeSkipped };
-}
-
-/** A Pod with no proxy, whose injector fails open and so may never have seen it. */
-function isSuspect({ webhook }: Injector, pod: IncomingPod): boolean {
-  return pod.isPastInjection && webhook.failurePolicy === 'Ignore' && !pod.container(PROXY);
-}
-
-/** A missing grant for a revision's settings must not hide an injector that is down. */
-function settingsIfReadable(injector: Injector, pod: IncomingPod): Settings {
-  const settings = pod.context.facts.attempt(() => settingsOf(injector, pod));
-  return settings instanceof Unknown ? { isUnreadable: true } : settings;
-}
-
-function unseenPolicy(
-  injector: Injector,
-  { config, isUnreadable }: Settings,
-  pod: IncomingPod,
-): string | undefined {
-  if (config || !pod.isPastInjection || podSwitchOf(pod) === 'true') return undefined;
-  if (isUnreadable) return "the injector's policy, which could not be read, leaves it out";
-  return isSuspect(injector, pod) ? undefined : "the injector's policy, which was not found, leaves it out";
 }
 
 function* obstacles(pod: IncomingPod): Iterable<Obstacle> {

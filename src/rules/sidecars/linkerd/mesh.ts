@@ -1,5 +1,6 @@
 import type { V1Container } from '@kubernetes/client-node';
 import { LINKERD_CONFIG_NAME, linkerdConfigs, settingsIn } from '../../../facts/injector-configs.ts';
+import { TOKEN_DIRECTORY } from '../../pods/effective-pod.ts';
 import type { IncomingPod } from '../incoming-pod.ts';
 import {
   injectorCalledFor,
@@ -14,7 +15,6 @@ import { additionsTo, PROXY, reservedBy, type Values } from './containers.ts';
 const SWITCH = 'linkerd.io/inject';
 const ON = ['enabled', 'ingress'];
 const SIDECAR_NAMES = [PROXY, 'linkerd-init', 'istio-proxy', 'istio-init'];
-const TOKEN_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export const linkerd: Mesh = {
   name: 'Linkerd',

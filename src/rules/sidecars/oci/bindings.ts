@@ -24,7 +24,8 @@ interface Link {
   service: KubeObject<{ selector?: Labels }> | Unknown | undefined;
 }
 
-const inListedOrder = (first: OciBinding, second: OciBinding): number => (nameOf(first) < nameOf(second) ? -1 : 1);
+const inListedOrder = (first: OciBinding, second: OciBinding): number =>
+  nameOf(first) < nameOf(second) ? -1 : 1;
 
 /** A binding may be in any namespace. The injector takes them as the API server lists them. */
 const byTargetNamespace = memoized((all: readonly OciBinding[]) =>
@@ -43,18 +44,28 @@ const linksFor = bySelector(({ binding, service }: Link) => ({
 const linksByBatch = memoized((_: ObjectSet) => new WeakMap<readonly OciBinding[], Link[]>());
 
 /** The server looks up only the Services that could matter. A command links all once, for all of its pods. */
-function linksOf({ context: { facts, subject, batch }, namespaceName, labels }: IncomingPod): readonly Link[] {
+function linksOf({
+  context: { facts, subject, batch },
+  namespaceName,
+  labels,
+}: IncomingPod): readonly Link[] {
   const bindings = byTargetNamespace(facts.list(ociBindings)).get(namespaceName) ?? [];
   const link = (binding: OciBinding): Link => {
     const serviceName = binding.spec?.target?.service?.ref?.name ?? '';
-    return { binding, serviceName, service: facts.attempt(() => facts.get(serviceSelectors, serviceName, namespaceName)) };
+    return {
+      binding,
+      serviceName,
+      service: facts.attempt(() => facts.get(serviceSelectors, serviceName, namespaceName)),
+    };
   };
-  if (isAtAdmission(subject)) return bindings.filter((binding) => hasLabels(labels, ownLabelsOf(binding))).map(link);
+  if (isAtAdmission(subject))
+    return bindings.filter((binding) => hasLabels(labels, ownLabelsOf(binding))).map(link);
 
   const earlier = linksByBatch(batch).get(bindings);
   if (earlier) return earlier;
   const links = bindings.map(link);
-  if (!links.some(({ service }) => service instanceof Unknown && service.lookUp)) linksByBatch(batch).set(bindings, links);
+  if (!links.some(({ service }) => service instanceof Unknown && service.lookUp))
+    linksByBatch(batch).set(bindings, links);
   return links;
 }
 
