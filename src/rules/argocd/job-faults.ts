@@ -57,6 +57,8 @@ function leftInPostSync(context: JobContext, chart: Chart | undefined): Fault | 
     matchesAnyGlob(options.jobs, `${subject.namespace}/${subject.name}`);
   const isWanted = options.annotate === 'all' || (options.annotate === 'known' && isKnown);
   if (!isWanted && !argocd) return undefined;
+  // That the cluster holds this PostSync hook shows that the app became healthy without it.
+  if (subject.door === 'scan' && !isKnown) return undefined;
 
   const waves = workloadWaves(job, batch);
   const ownWave = integerAnnotation(job, SYNC_WAVE);
