@@ -80,6 +80,11 @@ t.test('orphaned-webhook', async (t) => {
     ],
     'pinned, but in the way of emptying it': hosting({ ...pinned, rules: [webhookRule('', 'pods', '*')] }),
     'owned, but in the way of emptying it': hosting({ rules: [webhookRule('*', '*', 'DELETE')] }, owned),
+    'pinned, but in the way of its custom resources': [
+      hosting({ ...pinned, rules: [webhookRule('broker.example.com', 'queues', 'DELETE')] }),
+      queues,
+      instance(queues, 'op/orders'),
+    ],
     conversion: converted,
   };
   for (const [name, cluster] of Object.entries(denied)) {
@@ -111,6 +116,15 @@ t.test('orphaned-webhook', async (t) => {
   const everyDelete = hosting({ rules: [webhookRule('*', '*', 'DELETE')] });
   t.same(await verdicts(namespace('shop'), everyDelete), warns, 'a dead webhook elsewhere');
   t.same(await deleting(namespace('shop'), [everyDelete, service('op')]), SILENT, 'a live one');
+  const onUpdate = [hosting({ rules: [webhookRule('broker.example.com', '*', 'UPDATE')] }), queues];
+  const held = instance(queues, 'shop/orders', HELD);
+  t.same(await verdicts(namespace('shop'), [onUpdate, held]), warns, 'a finalizer behind a dead webhook');
+  t.same(await deleting(namespace('shop'), [onUpdate, held, service('op')]), SILENT, 'behind a live one');
+  t.same(
+    await deleting(namespace('shop'), [onUpdate, instance(queues, 'shop/orders')]),
+    SILENT,
+    'no finalizer',
+  );
   const stored = [converted, instance(converted, 'shop/orders')];
   t.same(await verdicts(namespace('shop'), stored), warns, 'objects behind a dead conversion webhook');
   t.same(await deleting(namespace('empty'), stored), SILENT, 'none in this namespace');

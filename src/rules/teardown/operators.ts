@@ -19,7 +19,8 @@ export const OPERATOR_NEEDS: readonly Need[] = [CUSTOM_RESOURCES, ...CLAIM_NEEDS
 
 const crdsByGroup = memoized((all: readonly Crd[]) => groupBy(all, (crd) => crd.spec?.group));
 
-function typesClaimed({ facts }: Surroundings, { group, resource }: Claim): readonly CustomType[] {
+/** The custom types that a group and a resource, or `*`, stand for. */
+export function typesNamed({ facts }: Surroundings, { group, resource }: Claim): readonly CustomType[] {
   const types =
     group === MESH_GROUP ? MESH_TYPES : (crdsByGroup(facts.list(crds)).get(group) ?? []).map(typeDefinedBy);
   return types.filter((type) => resource === '*' || resource === type.resource);
@@ -54,7 +55,7 @@ export function chargesOf(
   ];
   const reaches = new Map<string, { type: CustomType; place?: string }>();
   for (const claim of claims) {
-    for (const type of asFarAsKnown(() => typesClaimed(surroundings, claim))) {
+    for (const type of asFarAsKnown(() => typesNamed(surroundings, claim))) {
       const key = `${type.resource}.${type.group}`;
       const place = within ?? (claim.isLocal ? namespace : undefined);
       if (place === undefined || !reaches.has(key)) reaches.set(key, { type, place });

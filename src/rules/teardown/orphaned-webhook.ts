@@ -25,7 +25,7 @@ import {
   type Surroundings,
 } from './guard.ts';
 import { namespacePlan, PLAN_NEEDS, removeHooks } from './namespace-plan.ts';
-import { guardsContents, strandedWebhooks } from './webhook-reach.ts';
+import { guardsContents, guardsCustomContents, strandedWebhooks, typesGuarded } from './webhook-reach.ts';
 
 const path = 'metadata.name';
 
@@ -81,18 +81,22 @@ function hostedByNamespace(context: Context): Fault[] {
 }
 
 function hangsOnAdmission(context: Context): Fault[] {
-  const inTheWay = admissionWebhooks(context).filter(
+  const { object: namespace, subject } = context;
+  const mayBeAsked = admissionWebhooks(context).filter(
     (hook) =>
-      hook.service.namespace !== context.subject.name &&
+      hook.service.namespace !== subject.name &&
       failsClosed(hook) &&
-      guardsContents(hook.webhook, context.object),
+      (guardsContents(hook.webhook, namespace) || typesGuarded(context, hook.webhook, namespace).length > 0),
   );
-  const dead = withoutService(context, inTheWay);
+  // Services first: those answers are cached, and lists of custom resources are not.
+  const dead = withoutService(context, mayBeAsked).filter(
+    ({ webhook }) => guardsContents(webhook, namespace) || guardsCustomContents(context, webhook, namespace),
+  );
   if (!dead[0]) return [];
   return [
     {
       path,
-      message: `this namespace may hang in Terminating: its contents' deletes go to ${namedHooks(dead)}, and Service ${placeOf(dead[0].service)} is gone`,
+      message: `this namespace may hang in Terminating: its contents cannot go without ${namedHooks(dead)}, and Service ${placeOf(dead[0].service)} is gone`,
       fix: `restore the Service, or: ${removeHooks(dead).join(' && ')}`,
       warnOnly: true,
     },

@@ -1,10 +1,13 @@
 // What a fail-closed webhook would refuse once the namespace of its backend is deleted.
 import { crds } from '../../facts/crds.ts';
-import type { Webhook, WebhookRule } from '../../facts/webhooks.ts';
+import { type CustomType, objectsOfType } from '../../facts/custom-resources.ts';
+import { Unknown } from '../../facts/source.ts';
+import { intercepts, type Webhook, type WebhookRule } from '../../facts/webhooks.ts';
 import { type KubeObject, type Labels, own } from '../../kube/object.ts';
 import { selects } from '../../kube/selector.ts';
 import { admissionWebhooks, failsClosed, type Hook } from './dependents.ts';
-import type { Surroundings } from './guard.ts';
+import { finalizersOf, type Surroundings } from './guard.ts';
+import { typesNamed } from './operators.ts';
 
 // Built-in groups, with the only resources of theirs that a namespaceSelector does not narrow.
 const CLUSTER_SCOPED = new Map([
@@ -68,21 +71,54 @@ export function guardsContents(webhook: Webhook, namespace: KubeObject): boolean
   );
 }
 
+/** The custom types of which it is asked about a delete, or about the update that clears a finalizer. */
+export function typesGuarded(
+  surroundings: Surroundings,
+  webhook: Webhook,
+  namespace: KubeObject,
+): CustomType[] {
+  const { rules = [], namespaceSelector, objectSelector } = webhook;
+  if (!selects(namespaceSelector, labelsOf(namespace)) || !selects(objectSelector, {})) return [];
+  return [...new Set(rules.flatMap(({ apiGroups = [] }) => apiGroups))]
+    .flatMap((group) => typesNamed(surroundings, { group, resource: '*' }))
+    .filter(
+      (type) =>
+        type.namespaced && ['DELETE', 'UPDATE'].some((operation) => intercepts(webhook, operation, type)),
+    );
+}
+
+/** Whether the namespace is known to hold a custom resource that cannot go without the webhook. */
+export function guardsCustomContents(
+  surroundings: Surroundings,
+  webhook: Webhook,
+  namespace: KubeObject,
+): boolean {
+  const { facts } = surroundings;
+  return typesGuarded(surroundings, webhook, namespace).some((type) => {
+    const objects = facts.attempt(() => facts.list(objectsOfType(type), namespace.metadata.name));
+    if (objects instanceof Unknown) return false;
+    const isAskedAboutDeletes = intercepts(webhook, 'DELETE', type);
+    return objects.some((object) => isAskedAboutDeletes || finalizersOf(object).length > 0);
+  });
+}
+
 /** The fail-closed webhooks that would go on being called without their backend. */
 export function strandedWebhooks(surroundings: Surroundings, namespace: KubeObject): Hook[] {
   const { name = '' } = namespace.metadata;
   return admissionWebhooks(surroundings, { namespace: name }).filter((hook) => {
     const { object, webhook } = hook;
     if (!failsClosed(hook)) return false;
-    if (guardsContents(webhook, namespace)) return true;
     // The garbage collector removes a configuration that the namespace owns.
     const owners = object.metadata.ownerReferences ?? [];
-    if (owners.length > 0 && owners.every((owner) => owner.kind === 'Namespace' && owner.name === name)) {
-      return false;
-    }
-    return (
+    const isOwned =
+      owners.length > 0 && owners.every((owner) => owner.kind === 'Namespace' && owner.name === name);
+    const reachesBeyond = (): boolean =>
       !selectsOnly(webhook, namespace) ||
-      (webhook.rules ?? []).some((rule) => reachesClusterScope(surroundings, rule))
+      (webhook.rules ?? []).some((rule) => reachesClusterScope(surroundings, rule));
+    return (
+      guardsContents(webhook, namespace) ||
+      (!isOwned && reachesBeyond()) ||
+      guardsCustomContents(surroundings, webhook, namespace)
     );
   });
 }
