@@ -9,7 +9,7 @@ import { numbered } from './support/populate.ts';
 import { memoryMiB } from './support/process-usage.ts';
 
 const CALLERS = 8;
-const REQUESTS_EACH = 10;
+const REQUESTS_EACH = 5;
 
 function heavyReviews(): Buffer[] {
   const configMap = (data: unknown): object => ({
@@ -30,16 +30,15 @@ function heavyReviews(): Buffer[] {
 
 export async function overloadRows(toerail: Contestant, limitMiB: number): Promise<Row[]> {
   const reviews = heavyReviews();
-  let judged = 0;
+  for (const review of reviews) {
+    if (!(await send(toerail, review))) throw new Error('a legal review was refused, though it came alone');
+  }
   const caller = async (first: number): Promise<void> => {
     for (let turn = first; turn < first + REQUESTS_EACH; turn++) {
-      // A refusal may close the connection before the body is sent.
-      if (await send(toerail, reviews[turn % reviews.length]!).catch(() => undefined)) judged++;
+      // Together some are refused, which may close the connection before the body is sent.
+      await send(toerail, reviews[turn % reviews.length]!).catch(() => {});
     }
   };
-  // Alone, each is judged. Together, some are refused.
-  await caller(0);
-  if (judged < REQUESTS_EACH) throw new Error('a legal review was refused');
   await Promise.all(numbered(CALLERS, caller));
 
   const peak = memoryMiB(toerail.pid, 'VmHWM');

@@ -95,6 +95,9 @@ async function runServer(options: ServeOptions): Promise<void> {
     shutdown.abort();
   });
 
+  // Left to itself, V8 lets the heap grow to four times what is live before it collects.
+  (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
+
   const [{ default: pino }, { serve }] = await Promise.all([import('pino'), import('../serve/serve.ts')]);
   const log = pino({
     level: options.logLevel,

@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import type { IncomingMessage } from 'node:http';
 import { Refusal } from './refusal.ts';
 
@@ -71,7 +72,7 @@ function parseJson(bytes: Buffer): unknown {
   // Anything shorter cannot open and close enough brackets to pass a limit.
   if (bytes.length > 2 * BODY_LIMITS.depth) checkShape(bytes);
   try {
-    return JSON.parse(bytes.toString());
+    return JSON.parse(bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8'));
   } catch {
     throw new Refusal('malformed', 'the body is not JSON');
   }

@@ -41,6 +41,8 @@ export function createServer(environment: Environment, options: ServerOptions): 
     keepAliveTimeout: KEEP_ALIVE_MS,
     requestTimeout: REQUEST_TIMEOUT_MS,
     return503OnClosing: false,
+    // The timeout is the only parameter, and is read from the URL.
+    routerOptions: { querystringParser: () => ({}) },
   });
   app.server.maxConnections = MOST_CONNECTIONS;
   app.server.prependListener('secureConnection', (socket: TLSSocket) => {

@@ -45,6 +45,8 @@ export async function policyOf(policy: string | object = '') {
   ]);
 }
 
+const defaultPolicy = await policyOf();
+
 /** Runs the real engine on some manifests, as one batch. */
 export async function judge(manifests: Manifests, scene: Scene = {}) {
   const door = scene.door ?? (scene.request || scene.old ? 'admission' : 'check');
@@ -54,7 +56,7 @@ export async function judge(manifests: Manifests, scene: Scene = {}) {
     request:
       door === 'admission' ? { user: 'admin', groups: [], dryRun: false, ...scene.request } : undefined,
   }));
-  const policy = await policyOf(scene.policy);
+  const policy = scene.policy === undefined ? defaultPolicy : await policyOf(scene.policy);
   const alone = {
     policy,
     source:
