@@ -2,7 +2,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Cluster } from '../test/support/cluster/index.ts';
 import { eventually } from '../test/support/eventually.ts';
-import { releaseRecord } from '../test/support/faults/seeds.ts';
+import { releaseRecord } from '../test/support/helm-release.ts';
 import { deployment, deploymentsIn } from '../test/support/faults/traffic.ts';
 import { reviewOf } from '../test/support/server.ts';
 import type { Contestant } from './support/contestants.ts';

@@ -1,5 +1,5 @@
 // The most memory that callers can make a replica use, with the largest requests that it accepts or refuses.
-import { releaseRecord } from '../test/support/faults/seeds.ts';
+import { releaseRecord } from '../test/support/helm-release.ts';
 import { reviewOf } from '../test/support/server.ts';
 import type { Contestant } from './support/contestants.ts';
 import { chartObjects, repeated } from './support/corpus.ts';

@@ -12,7 +12,7 @@ import { UnreadableRelease } from './limits.ts';
 import { onlyWarning, reviewRatcheted } from './ratchet.ts';
 import { type Stage, stageOf } from './record.ts';
 import { outcomeOn, unreadable, withEarlierHook, withRecordRepair } from './report.ts';
-import { takeTurns } from './take-turns.ts';
+import { mapInTurns, takeTurns } from './take-turns.ts';
 
 /** How many objects may wait for look-ups at once. */
 const MOST_REVIEWS_AT_ONCE = 16;
@@ -65,10 +65,11 @@ async function judgeContents(
   const guarded = items.filter(
     ({ subject }) => subject.door !== 'release' || !UNGUARDED_NAMESPACES.has(subject.namespace),
   );
-  const outcomes = await pLimit(MOST_REVIEWS_AT_ONCE).map(guarded, async (item) => {
-    await takeTurns();
-    return { ...(await judge(item)), subject: item.subject, template: item.template };
-  });
+  const outcomes = await mapInTurns(guarded, MOST_REVIEWS_AT_ONCE, async (item) => ({
+    ...(await judge(item)),
+    subject: item.subject,
+    template: item.template,
+  }));
   return outcomeOn(record, outcomes);
 }
 

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-const TURN_MS = 4;
+const TURN_MS = 2;
 
 // All releases under review share one turn, so that several together hold the event loop no longer than one.
 let turnStart = 0;
@@ -15,4 +15,22 @@ export async function takeTurns(): Promise<void> {
     });
     await waiting;
   }
+}
+
+/** Maps a few items at a time. Queueing a promise for each of thousands would itself take many turns. */
+export async function mapInTurns<Item, Result>(
+  items: readonly Item[],
+  atOnce: number,
+  map: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = [];
+  const queue = items.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, item] of queue) {
+      await takeTurns();
+      results[index] = await map(item);
+    }
+  };
+  await Promise.all(Array.from({ length: atOnce }, work));
+  return results;
 }

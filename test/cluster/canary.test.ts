@@ -3,7 +3,7 @@ import t from 'tap';
 import { toerail as command } from '../support/cli.ts';
 import { installToerail, must, needsCluster, startCluster } from '../support/cluster/index.ts';
 import { eventually } from '../support/eventually.ts';
-import { releaseRecord } from '../support/faults/seeds.ts';
+import { releaseRecord } from '../support/helm-release.ts';
 import { BASELINE, deployment } from '../support/faults/traffic.ts';
 import { needsShared } from '../support/shared.ts';
 

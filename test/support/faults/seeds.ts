@@ -1,5 +1,4 @@
 // Valid inputs for the fuzzer to spoil, beside the rules' own examples.
-import { gzipSync } from 'node:zlib';
 
 export const FULL_POLICY = `
 version: 1
@@ -39,20 +38,3 @@ spec:
     helm:
       parameters: [{name: statefulset.replicas, value: "3"}]
 `;
-
-/** The Secret that Helm writes before it installs these objects. */
-export function releaseRecord(objects: object[]) {
-  const manifest = objects.map(
-    (object) => `---\n# Source: app/templates/all.yaml\n${JSON.stringify(object)}\n`,
-  );
-  const release = { name: 'app', namespace: 'default', version: 1, manifest: manifest.join('') };
-  const packed = gzipSync(JSON.stringify(release)).toString('base64');
-  const labels = { owner: 'helm', name: 'app', status: 'pending-install', version: '1' };
-  return {
-    apiVersion: 'v1',
-    kind: 'Secret',
-    type: 'helm.sh/release.v1',
-    metadata: { name: 'sh.helm.release.v1.app.v1', namespace: 'default', labels },
-    data: { release: Buffer.from(packed).toString('base64') },
-  };
-}
