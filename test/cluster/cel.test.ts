@@ -4,8 +4,8 @@ import t from 'tap';
 import { BARE, CAREFUL, CARELESS, COMMON_RULES } from '../cel/common-rules.ts';
 import { FACT_SUBJECT, FACTS } from '../cel/facts.ts';
 import { installToerail, needsCluster, startCluster } from '../support/cluster/index.ts';
-import { namespace } from '../support/deployments.ts';
 import { eventually } from '../support/eventually.ts';
+import { namespace } from '../support/objects.ts';
 
 const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
 
@@ -45,7 +45,7 @@ t.test('custom rules agree with ValidatingAdmissionPolicy', needsCluster('1.34')
       .sort();
 
   const deployments = (name: string) => `/apis/apps/v1/namespaces/${name}/deployments`;
-  await create('/api/v1/namespaces', namespace('production', { env: 'production' }));
+  await create('/api/v1/namespaces', namespace('production', { labels: { env: 'production' } }));
   await create('/api/v1/namespaces', namespace('existing'));
   await create(deployments('existing'), CAREFUL);
 

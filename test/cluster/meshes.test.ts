@@ -26,12 +26,12 @@ import {
   service,
 } from '../support/mesh/manifests.ts';
 import { startInjector } from '../support/mesh/stand-in-injector.ts';
+import { manifest } from '../support/objects.ts';
 import {
   account,
   ALLOWS_EVERYTHING,
   barePod,
   grant,
-  manifest,
   psp,
   serviceAccount,
   workload,

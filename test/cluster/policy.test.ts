@@ -5,8 +5,9 @@ import t from 'tap';
 import { toerail as cli } from '../support/cli.ts';
 import { clockAt } from '../support/clock.ts';
 import { installToerail, needsCluster, policyConfigMap, startCluster } from '../support/cluster/index.ts';
-import { badCanary, deployment, namespace, TWO_REPLICAS } from '../support/deployments.ts';
+import { badCanary, deployment, TWO_REPLICAS } from '../support/deployments.ts';
 import { eventually } from '../support/eventually.ts';
+import { namespace } from '../support/objects.ts';
 import { reviewOf, startServer } from '../support/server.ts';
 import { ROOT } from '../support/shared.ts';
 
@@ -36,7 +37,11 @@ t.test('policies, through the chart and kubectl', needsCluster('1.34'), async (t
     policy: { targetVersion: '1.35', rules: { 'delete-order': 'deny' } },
   };
   const toerail = await installToerail(cluster, { values });
-  await cluster.apply([namespace('lab'), namespace('staging-eu'), namespace('shop', { tier: 'production' })]);
+  await cluster.apply([
+    namespace('lab'),
+    namespace('staging-eu'),
+    namespace('shop', { labels: { tier: 'production' } }),
+  ]);
 
   const tryOut = (manifests: object, ...args: string[]) =>
     cluster.tryApply(manifests, '--dry-run=server', ...args);

@@ -1,10 +1,11 @@
-import { gzipSync } from 'node:zlib';
 import t from 'tap';
 import { BUNDLE, run, toerail } from '../support/cli.ts';
 import { kubeconfigFor } from '../support/cluster/api.ts';
 import { must, needsCluster, policyConfigMap, startCluster } from '../support/cluster/index.ts';
 import { AN_HOUR_ON, pathTo, teardownKit } from '../support/cluster/teardown.ts';
 import { eventually } from '../support/eventually.ts';
+import { releaseRecord } from '../support/helm-release.ts';
+import { namespace } from '../support/objects.ts';
 import { needsShared } from '../support/shared.ts';
 import {
   apiService,
@@ -12,7 +13,6 @@ import {
   crd,
   instance,
   meshObject,
-  namespace,
   service,
   webhook,
   webhookRule,
@@ -32,15 +32,15 @@ const budget = (version: string, place: string, metadata = {}) =>
     spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'none' } } },
   });
 
-function releaseRecord(name: string, revision: number, status: string, version: string) {
+function revisionOf(name: string, revision: number, status: string, version: string) {
   const secret = object('v1', 'Secret', `helm/${name}`, { stringData: { password: PASSWORD } });
-  const manifest = [budget(version, `helm/${name}`), secret]
-    .map((one) => JSON.stringify(one))
-    .join('\n---\n');
-  const release = gzipSync(JSON.stringify({ name, manifest, config: { password: PASSWORD } }));
-  return object('v1', 'Secret', `helm/sh.helm.release.v1.${name}.v${revision}`, {
-    metadata: { labels: { owner: 'helm', name, status, version: String(revision) } },
-    stringData: { release: release.toString('base64') },
+  const more = { config: { password: PASSWORD } };
+  return releaseRecord([budget(version, `helm/${name}`), secret], {
+    name,
+    namespace: 'helm',
+    version: revision,
+    status,
+    more,
   });
 }
 
@@ -80,11 +80,11 @@ t.test('scan', { ...needsCluster('1.24'), ...needsShared() }, async (t) => {
   await t.test("only a Helm release's latest deployed revision counts, and no secret shows", async (t) => {
     await create(
       namespace('helm'),
-      releaseRecord('mended', 1, 'superseded', 'v1beta1'),
-      releaseRecord('mended', 9, 'deployed', 'v1beta1'),
-      releaseRecord('mended', 10, 'deployed', 'v1'),
-      releaseRecord('doomed', 1, 'deployed', 'v1beta1'),
-      releaseRecord('doomed', 2, 'failed', 'v1'),
+      revisionOf('mended', 1, 'superseded', 'v1beta1'),
+      revisionOf('mended', 9, 'deployed', 'v1beta1'),
+      revisionOf('mended', 10, 'deployed', 'v1'),
+      revisionOf('doomed', 1, 'deployed', 'v1beta1'),
+      revisionOf('doomed', 2, 'failed', 'v1'),
     );
     const held = object('v1', 'Secret', 'helm/held', {
       metadata: { finalizers: [FINALIZER] },

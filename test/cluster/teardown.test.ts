@@ -5,6 +5,7 @@ import { startContainer } from '../support/cluster/container.ts';
 import { installToerail, must, needsCluster, startCluster } from '../support/cluster/index.ts';
 import { AN_HOUR_ON, pathTo, teardownKit } from '../support/cluster/teardown.ts';
 import { eventually } from '../support/eventually.ts';
+import { namespace } from '../support/objects.ts';
 import { needsShared } from '../support/shared.ts';
 import {
   apiService,
@@ -12,7 +13,6 @@ import {
   crd,
   instance,
   meshObject,
-  namespace,
   service,
   webhook,
   webhookRule,

@@ -13,17 +13,13 @@ import {
 } from '../support/cluster/index.ts';
 import { eventually } from '../support/eventually.ts';
 import { releaseRecord } from '../support/helm-release.ts';
+import { budget } from '../support/objects.ts';
 
 const PASSWORD = 'hunter2-do-not-print';
 const SERVED = ['policy/v1', 'autoscaling/v2'] as const;
 const DOOMED = ['policy/v1beta1', 'autoscaling/v2beta1'] as const;
 
-const budget = (apiVersion: string, name = 'istiod') => ({
-  apiVersion,
-  kind: 'PodDisruptionBudget',
-  metadata: { name },
-  spec: { maxUnavailable: 1, selector: { matchLabels: { app: name } } },
-});
+const ISTIOD = { name: 'istiod' };
 const autoscaler = (apiVersion: string, targetVersion = 'apps/v1') => ({
   apiVersion,
   kind: 'HorizontalPodAutoscaler',
@@ -31,7 +27,7 @@ const autoscaler = (apiVersion: string, targetVersion = 'apps/v1') => ({
   spec: { maxReplicas: 5, scaleTargetRef: { apiVersion: targetVersion, kind: 'Deployment', name: 'istiod' } },
 });
 const templatesFor = ([budgetVersion, autoscalerVersion]: readonly [string, string]) => ({
-  budget: budget(budgetVersion),
+  budget: budget(budgetVersion, ISTIOD),
   autoscaler: autoscaler(autoscalerVersion),
   secret: { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'istiod' }, stringData: { PASSWORD } },
   hook: {
@@ -91,13 +87,16 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
     await request('POST', '/api/v1/namespaces', { metadata: { name } });
   }
   for (const major of [3, 4] as const) await must(deploy(major, `old-${major}`, templatesFor(DOOMED)));
-  await cluster.apply(budget('policy/v1beta1', 'old'), '-n', 'plain');
+  await cluster.apply(budget('policy/v1beta1', { name: 'old' }), '-n', 'plain');
   await cluster.installCrds(WIDGETS);
   const extraRules = [{ apiGroups: ['example.com'], resources: ['widgets'], operations: ['CREATE'] }];
   const toerail = await installToerail(cluster, { values: { webhook: { extraRules } } });
   const dryRun = (path: string, object: object) => request('POST', `${path}?dryRun=All`, object);
   await eventually('the validating webhooks to be called', async () => {
-    const { status } = await dryRun('/api/v1/namespaces/default/secrets', releaseRecord([budget(DOOMED[0])]));
+    const { status } = await dryRun(
+      '/api/v1/namespaces/default/secrets',
+      releaseRecord([budget(DOOMED[0], ISTIOD)]),
+    );
     return status === 422;
   });
 
@@ -126,7 +125,7 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
 
       const kept = await upgrade(templatesFor(DOOMED));
       t.match(kept, { status: 0, stderr: /toerail\/removed-api.*already had this fault/ }, 'old faults warn');
-      const worse = await upgrade({ ...templatesFor(DOOMED), more: budget(DOOMED[0], 'gateway') });
+      const worse = await upgrade({ ...templatesFor(DOOMED), more: budget(DOOMED[0], { name: 'gateway' }) });
       t.match(
         worse,
         { status: 1, stderr: /denied the request: .*PodDisruptionBudget "gateway"/ },
@@ -190,7 +189,7 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
 
   t.test('a denial reads well in kubectl', async (t) => {
     for (const args of [[], ['--server-side'], ['--dry-run=server']]) {
-      const { status, stderr } = await cluster.tryApply(budget(DOOMED[0]), '-n', 'plain', ...args);
+      const { status, stderr } = await cluster.tryApply(budget(DOOMED[0], ISTIOD), '-n', 'plain', ...args);
       t.equal(status, 1);
       t.match(
         stderr,
@@ -198,7 +197,7 @@ t.test('upgrades from 1.24', needsCluster('1.24'), async (t) => {
         `apply ${args.join()}`,
       );
     }
-    t.match(await cluster.tryApply(budget(SERVED[0]), '-n', 'plain'), { status: 0, stderr: /^$/ });
+    t.match(await cluster.tryApply(budget(SERVED[0], ISTIOD), '-n', 'plain'), { status: 0, stderr: /^$/ });
   });
 
   t.test('the ratchet knows which version an object was written in', async (t) => {

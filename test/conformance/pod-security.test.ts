@@ -2,18 +2,7 @@ import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { judge } from '../support/judge.ts';
 import { needsShared, sharedPath } from '../support/shared.ts';
-
-const namespaceAt = (level: string, version: string) => ({
-  apiVersion: 'v1',
-  kind: 'Namespace',
-  metadata: {
-    name: 'default',
-    labels: {
-      'pod-security.kubernetes.io/enforce': level,
-      'pod-security.kubernetes.io/enforce-version': version,
-    },
-  },
-});
+import { namespaceAt } from '../support/pods/manifests.ts';
 
 t.test(
   "every upstream fixture gets upstream's verdict, as a Pod and in a Deployment",

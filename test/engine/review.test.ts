@@ -5,8 +5,9 @@ import type { Rule } from '../../src/engine/rule.ts';
 import { subjectOf } from '../../src/engine/subject.ts';
 import { namespaces } from '../../src/facts/namespaces.ts';
 import { OFFLINE, Unknown } from '../../src/facts/source.ts';
-import { deployment, namespace } from '../support/deployments.ts';
+import { deployment } from '../support/deployments.ts';
 import { SILENT } from '../support/judge.ts';
+import { namespace } from '../support/objects.ts';
 
 const FAULT = { path: 'spec', message: 'it will fail', fix: 'mend it' };
 const WEB = deployment('web', 2, { namespace: 'shop' });

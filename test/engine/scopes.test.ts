@@ -1,8 +1,12 @@
 import t from 'tap';
-import { badCanary, namespace } from '../support/deployments.ts';
+import { badCanary } from '../support/deployments.ts';
 import { judge, type Scene } from '../support/judge.ts';
+import { namespace } from '../support/objects.ts';
 
-const CLUSTER = [namespace('shop', { tier: 'production' }), namespace('lab', { tier: 'sandbox' })];
+const CLUSTER = [
+  namespace('shop', { labels: { tier: 'production' } }),
+  namespace('lab', { labels: { tier: 'sandbox' } }),
+];
 
 async function actionIn(name: string, policy: string, scene: Scene = { cluster: CLUSTER }) {
   const { findings } = await judge(badCanary('web', { namespace: name }), { policy, ...scene });

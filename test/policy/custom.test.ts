@@ -1,7 +1,8 @@
 import t from 'tap';
 import { besideBystander, HEAVY_OBJECT, RUNAWAYS } from '../cel/runaways.ts';
-import { deployment, namespace, TWO_REPLICAS } from '../support/deployments.ts';
+import { deployment, TWO_REPLICAS } from '../support/deployments.ts';
 import { judge, policyOf, type Scene, SILENT } from '../support/judge.ts';
+import { namespace } from '../support/objects.ts';
 
 const policyWith = (more: object) => ({ customRules: { mine: { ...TWO_REPLICAS, ...more } } });
 const run = (object: object, more: object, scene: Scene = {}) =>
@@ -55,7 +56,10 @@ t.test('on a delete, the object is oldObject', async (t) => {
 
 t.test('what is not known makes the rule undecided', async (t) => {
   const byTier = { expression: 'object.spec.replicas > 1 || namespaceObject.metadata.labels.tier != "prod"' };
-  t.equal(await actionOf(ONE, byTier, { cluster: namespace('default', { tier: 'prod' }) }), 'deny');
+  t.equal(
+    await actionOf(ONE, byTier, { cluster: namespace('default', { labels: { tier: 'prod' } }) }),
+    'deny',
+  );
   t.match((await run(ONE, byTier)).undecided, [{ reason: 'nothing is known of the cluster' }]);
   t.equal(await actionOf(TWO, byTier), 'passes', 'unless the verdict does not depend on it');
 

@@ -18,18 +18,13 @@ import {
 import { withoutSchemas } from '../../src/release/without-schemas.ts';
 import { releaseRecord } from '../support/helm-release.ts';
 import { policyOf, SILENT } from '../support/judge.ts';
+import { budget } from '../support/objects.ts';
 import { serviceAccount, workload } from '../support/pods/manifests.ts';
 import { reviewOf, startServer } from '../support/server.ts';
 import { needsShared, sharedPath } from '../support/shared.ts';
 
 const PASSWORD = 'hunter2-do-not-print';
 
-const budget = (apiVersion = 'policy/v1beta1', metadata = {}) => ({
-  apiVersion,
-  kind: 'PodDisruptionBudget',
-  metadata: { name: 'web', namespace: 'default', ...metadata },
-  spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } },
-});
 const cronJob = { apiVersion: 'batch/v1beta1', kind: 'CronJob', metadata: { name: 'nightly' } };
 const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'db' }, stringData: { PASSWORD } };
 
@@ -128,7 +123,7 @@ t.test("Helm's bookkeeping is never judged", async (t) => {
 
 t.test('an object gets the verdict that it would get alone', async (t) => {
   const upgrade = releaseRecord([budget()], { status: 'pending-upgrade', version: 2 });
-  const writtenAs = (apiVersion) => [budget(undefined, { managedFields: [{ apiVersion }] })];
+  const writtenAs = (apiVersion) => [budget(undefined, { namespace: 'default', managedFields: [{ apiVersion }] })];
   const cluster = writtenAs('policy/v1beta1');
   t.equal(await verdict(upgrade), 'deny removed-api', 'a new object');
   t.equal(await verdict(upgrade, { cluster }), 'warn removed-api', 'an old fault');
@@ -158,7 +153,7 @@ t.test('a hook is denied only if it runs now', async (t) => {
   const withHook = (event, status) =>
     releaseRecord([], { status, hooks: [{ events: [event], object: budget() }] });
   t.equal(
-    await verdict(withHook('post-upgrade', 'pending-upgrade'), { cluster: [budget()] }),
+    await verdict(withHook('post-upgrade', 'pending-upgrade'), { cluster: [budget(undefined, { namespace: 'default' })] }),
     'deny removed-api',
   );
   for (const event of ['post-upgrade', 'pre-delete', 'test']) {

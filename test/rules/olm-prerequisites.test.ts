@@ -1,6 +1,6 @@
 import t from 'tap';
 import { judge, type Manifests, type Scene, SILENT } from '../support/judge.ts';
-import { namespace } from '../support/teardown-objects.ts';
+import { namespace } from '../support/objects.ts';
 
 function olm(kind: string, place: string, spec: object = {}, metadata: object = {}) {
   const [namespace, name] = place.split('/');

@@ -4,6 +4,7 @@ import { versionsFor } from '../../src/engine/setting.ts';
 import { subjectOf } from '../../src/engine/subject.ts';
 import { unknownSource } from '../../src/facts/source.ts';
 import { judge, type Manifests, policyOf, type Scene, SILENT } from '../support/judge.ts';
+import { namespace } from '../support/objects.ts';
 import {
   apiService,
   commandsIn,
@@ -11,7 +12,6 @@ import {
   crd,
   instance,
   meshObject,
-  namespace,
   service,
   webhook,
   webhookRule,

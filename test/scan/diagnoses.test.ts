@@ -6,12 +6,12 @@ import { groupOf } from '../../src/kube/object.ts';
 import { Examiner } from '../../src/scan/examiner.ts';
 import { Patience } from '../../src/scan/patience.ts';
 import { policyOf } from '../support/judge.ts';
+import { namespace } from '../support/objects.ts';
 import {
   apiService,
   configuration,
   crd,
   instance,
-  namespace,
   service,
   webhook,
   webhookRule,

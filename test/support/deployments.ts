@@ -1,22 +1,9 @@
 // A subject and a rule for tests of the policy, where what is judged matters less than what comes of it.
-export function deployment(name: string, replicas: number, metadata: object = {}) {
-  const labels = { app: name };
-  return {
-    apiVersion: 'apps/v1',
-    kind: 'Deployment',
-    metadata: { name, ...metadata },
-    spec: {
-      replicas,
-      selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers: [{ name: 'app', image: 'app:1' }] } },
-    },
-  };
-}
+import { workload } from './pods/manifests.ts';
 
-export const namespace = (name: string, labels: object = {}) => ({
-  apiVersion: 'v1',
-  kind: 'Namespace',
-  metadata: { name, labels },
+export const deployment = (name: string, replicas: number, metadata: object = {}) => ({
+  ...workload({}, { name, spec: { replicas } }),
+  metadata: { name, ...metadata },
 });
 
 /** The definition of a custom rule that denies a Deployment with one replica. */

@@ -2,6 +2,8 @@ import { gzipSync } from 'node:zlib';
 import { toYaml } from '../../src/manifests/kubectl-yaml.ts';
 
 interface Revision {
+  name?: string;
+  namespace?: string;
   status?: string;
   version?: number;
   driver?: 'Secret' | 'ConfigMap';
@@ -12,27 +14,34 @@ interface Revision {
   payload?: Buffer;
 }
 
-/** The record that Helm writes of a release named `shop`. Text is taken as a rendered template. */
+/** The record that Helm writes of a release, by default `shop`. Text is taken as a rendered template. */
 export function releaseRecord(templates: (object | string)[], revision: Revision = {}) {
-  const { status = 'pending-install', version = 1, driver = 'Secret' } = revision;
+  const {
+    name = 'shop',
+    namespace = 'default',
+    status = 'pending-install',
+    version = 1,
+    driver = 'Secret',
+  } = revision;
   const manifest = templates
     .map((template, index) => {
       const text = typeof template === 'string' ? template : toYaml(template);
-      return `---\n# Source: shop/templates/${index}.yaml\n${text}\n`;
+      return `---\n# Source: ${name}/templates/${index}.yaml\n${text}\n`;
     })
     .join('');
   const hooks = revision.hooks?.map(({ events, object }) => ({
-    path: 'shop/templates/hook.yaml',
+    path: `${name}/templates/hook.yaml`,
     manifest: toYaml(object),
     events,
   }));
-  const release = { name: 'shop', ...revision.more, manifest, hooks, version, namespace: 'default' };
+  const release = { name, ...revision.more, manifest, hooks, version, namespace };
   const packed = (revision.payload ?? gzipSync(JSON.stringify(release))).toString('base64');
-  const labels = { owner: 'helm', name: 'shop', status, version: String(version) };
+  const labels = { owner: 'helm', name, status, version: String(version) };
   return {
     apiVersion: 'v1',
     kind: driver,
-    metadata: { name: `sh.helm.release.v1.shop.v${version}`, namespace: 'default', labels },
+    ...(driver === 'Secret' && { type: 'helm.sh/release.v1' }),
+    metadata: { name: `sh.helm.release.v1.${name}.v${version}`, namespace, labels },
     data: { release: driver === 'Secret' ? Buffer.from(packed).toString('base64') : packed },
   };
 }

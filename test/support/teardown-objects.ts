@@ -1,10 +1,4 @@
 // The objects that the teardown guards and scan reason about, complete enough for a real API server.
-export const namespace = (name: string, metadata: object = {}) => ({
-  apiVersion: 'v1',
-  kind: 'Namespace',
-  metadata: { name, ...metadata },
-});
-
 export const service = (namespace: string, name = 'backend') => ({
   apiVersion: 'v1',
   kind: 'Service',

@@ -1,13 +1,7 @@
 import t from 'tap';
 import { judge, type Manifests, type Scene, SILENT } from '../../support/judge.ts';
-import {
-  autoscaler,
-  budget,
-  manifest,
-  ownedBy,
-  workload,
-  type WorkloadParts,
-} from '../../support/pods/manifests.ts';
+import { manifest } from '../../support/objects.ts';
+import { autoscaler, budget, ownedBy, workload, type WorkloadParts } from '../../support/pods/manifests.ts';
 import { followFixes } from '../../support/pods/printed-fix.ts';
 
 const check = (object: Manifests, cluster?: Manifests, scene: Scene = {}) =>

@@ -1,11 +1,11 @@
 import t from 'tap';
 import { judge, type Manifests, type Scene, SILENT } from '../../support/judge.ts';
+import { manifest } from '../../support/objects.ts';
 import {
   container,
   ISTIO,
   limitRange,
   LINKERD,
-  manifest,
   podWebhook,
   quota,
   serviceAccount,

@@ -1,5 +1,6 @@
 import t from 'tap';
 import { judge, type Manifests, type Scene, SILENT } from '../../support/judge.ts';
+import { manifest } from '../../support/objects.ts';
 import {
   barePod,
   container,
@@ -7,7 +8,6 @@ import {
   HARDENED_POD,
   ISTIO,
   LINKERD,
-  manifest,
   namespaceAt,
   podWebhook,
   psp,

@@ -2,25 +2,17 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Cluster } from '../cluster/index.ts';
 import { eventually } from '../eventually.ts';
+import { workload } from '../pods/manifests.ts';
 
 export const BASELINE = { 'pod-security.kubernetes.io/enforce': 'baseline' };
 
 /** One of the bad writes is bad only under this, so a lost policy shows as a wrong verdict. */
 export const POLICY = 'targetVersion: "1.26"\n';
 
-export function deployment(name: string, pod: object = {}) {
-  const labels = { app: name };
-  const containers = [{ name: 'app', image: 'app' }];
-  return {
-    apiVersion: 'apps/v1',
-    kind: 'Deployment',
-    metadata: { name },
-    spec: {
-      selector: { matchLabels: labels },
-      template: { metadata: { labels }, spec: { containers, ...pod } },
-    },
-  };
-}
+export const deployment = (name: string, pod: object = {}) => ({
+  ...workload(pod, { name }),
+  metadata: { name },
+});
 
 export const deploymentsIn = (namespace: string) => `/apis/apps/v1/namespaces/${namespace}/deployments`;
 

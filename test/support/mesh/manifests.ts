@@ -1,5 +1,6 @@
 // What each mesh leaves in a cluster, and pods that ask for it.
-import { barePod, container, manifest, workload, type WorkloadParts } from '../pods/manifests.ts';
+import { manifest } from '../objects.ts';
+import { barePod, container, workload, type WorkloadParts } from '../pods/manifests.ts';
 
 export const ISTIO_POD = 'sidecar.istio.io/inject';
 export const REVISION = 'istio.io/rev';

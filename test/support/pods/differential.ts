@@ -2,8 +2,8 @@
 import type { Test } from 'tap';
 import type { Cluster } from '../cluster/index.ts';
 import { judge, type Scene } from '../judge.ts';
-import { manifest } from './manifests.ts';
 import { followFixes } from './printed-fix.ts';
+import { manifest } from '../objects.ts';
 
 /** Set it to try other pods than the usual ones. */
 export const SEED = Number(process.env.SEED ?? 1);

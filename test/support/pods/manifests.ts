@@ -1,17 +1,7 @@
 // Small manifests for the tests of the pod rules.
-const RBAC = 'rbac.authorization.k8s.io';
+import { manifest } from '../objects.ts';
 
-export const manifest = (
-  apiVersion: string,
-  kind: string,
-  metadata: string | object,
-  rest: object = {},
-): any => ({
-  apiVersion,
-  kind,
-  metadata: typeof metadata === 'string' ? { name: metadata } : metadata,
-  ...rest,
-});
+const RBAC = 'rbac.authorization.k8s.io';
 
 export const container = (more: object = {}) => ({ name: 'app', image: 'localhost/app:1', ...more });
 

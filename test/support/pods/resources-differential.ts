@@ -3,7 +3,8 @@ import type { Cluster } from '../cluster/index.ts';
 import { eventually } from '../eventually.ts';
 import { compare, createAll, SEED, tryPod } from './differential.ts';
 import { sample, sizedPods } from './generate.ts';
-import { limitRange, manifest, namespaceAt, quota, serviceAccount, workload } from './manifests.ts';
+import { limitRange, namespaceAt, quota, serviceAccount, workload } from './manifests.ts';
+import { manifest } from '../objects.ts';
 
 const PLENTY = { cpu: 100, memory: '100Gi' };
 const URGENT = { matchExpressions: [{ scopeName: 'PriorityClass', operator: 'In', values: ['urgent'] }] };

@@ -1,0 +1,24 @@
+// The objects that tests of every kind need. Workloads are in pods/manifests.ts.
+export const manifest = (
+  apiVersion: string,
+  kind: string,
+  metadata: string | object,
+  rest: object = {},
+): any => ({
+  apiVersion,
+  kind,
+  metadata: typeof metadata === 'string' ? { name: metadata } : metadata,
+  ...rest,
+});
+
+export const namespace = (name: string, metadata: object = {}) =>
+  manifest('v1', 'Namespace', { name, ...metadata });
+
+/** Sound but for its version, which by default is one that Kubernetes 1.25 removes. */
+export const budget = (apiVersion = 'policy/v1beta1', metadata: object = {}) =>
+  manifest(
+    apiVersion,
+    'PodDisruptionBudget',
+    { name: 'web', ...metadata },
+    { spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } } },
+  );
