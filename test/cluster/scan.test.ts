@@ -29,7 +29,7 @@ const object = (apiVersion: string, kind: string, place: string, rest: any = {})
 const budget = (version: string, place: string, metadata = {}) =>
   object(`policy/${version}`, 'PodDisruptionBudget', place, {
     metadata,
-    spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'none' } } },
+    spec: { maxUnavailable: 1, selector: { matchLabels: { app: place.replace('/', '-') } } },
   });
 
 function revisionOf(name: string, revision: number, status: string, version: string) {

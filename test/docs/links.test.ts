@@ -11,7 +11,10 @@ const proseOf = (page: string) =>
 /** As GitHub makes them from the headings. */
 const anchorsOf = (page: string) =>
   [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
-    heading.toLowerCase().replaceAll(/[^\w -]/g, '').replaceAll(' ', '-'),
+    heading
+      .toLowerCase()
+      .replaceAll(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
   );
 
 function resolves(page: string, link: string) {
@@ -25,6 +28,9 @@ t.test('every relative link in the manual leads to a file and a heading', async 
     [...proseOf(page).matchAll(/\]\((?!https?:)([^)]+)\)/g)].map(([, link]) => ({ page, link })),
   );
   t.ok(links.length > 50, 'the links were found');
-  t.same(links.filter(({ page, link }) => !resolves(page, link)), []);
+  t.same(
+    links.filter(({ page, link }) => !resolves(page, link)),
+    [],
+  );
   t.notOk(resolves('README.md', 'docs/ci.md#no-such-heading') || resolves('README.md', 'no-such-page.md'));
 });

@@ -123,7 +123,9 @@ t.test("Helm's bookkeeping is never judged", async (t) => {
 
 t.test('an object gets the verdict that it would get alone', async (t) => {
   const upgrade = releaseRecord([budget()], { status: 'pending-upgrade', version: 2 });
-  const writtenAs = (apiVersion) => [budget(undefined, { namespace: 'default', managedFields: [{ apiVersion }] })];
+  const writtenAs = (apiVersion) => [
+    budget(undefined, { namespace: 'default', managedFields: [{ apiVersion }] }),
+  ];
   const cluster = writtenAs('policy/v1beta1');
   t.equal(await verdict(upgrade), 'deny removed-api', 'a new object');
   t.equal(await verdict(upgrade, { cluster }), 'warn removed-api', 'an old fault');
@@ -153,7 +155,9 @@ t.test('a hook is denied only if it runs now', async (t) => {
   const withHook = (event, status) =>
     releaseRecord([], { status, hooks: [{ events: [event], object: budget() }] });
   t.equal(
-    await verdict(withHook('post-upgrade', 'pending-upgrade'), { cluster: [budget(undefined, { namespace: 'default' })] }),
+    await verdict(withHook('post-upgrade', 'pending-upgrade'), {
+      cluster: [budget(undefined, { namespace: 'default' })],
+    }),
     'deny removed-api',
   );
   for (const event of ['post-upgrade', 'pre-delete', 'test']) {

@@ -15,10 +15,8 @@ export const namespace = (name: string, metadata: object = {}) =>
   manifest('v1', 'Namespace', { name, ...metadata });
 
 /** Sound but for its version, which by default is one that Kubernetes 1.25 removes. */
-export const budget = (apiVersion = 'policy/v1beta1', metadata: object = {}) =>
-  manifest(
-    apiVersion,
-    'PodDisruptionBudget',
-    { name: 'web', ...metadata },
-    { spec: { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } } },
-  );
+export function budget(apiVersion = 'policy/v1beta1', metadata: object = {}) {
+  const named = { name: 'web', ...metadata };
+  const spec = { maxUnavailable: 1, selector: { matchLabels: { app: named.name } } };
+  return manifest(apiVersion, 'PodDisruptionBudget', named, { spec });
+}
