@@ -33,6 +33,7 @@ export interface LimitRangeItem {
   max?: Amounts;
   default?: Amounts;
   defaultRequest?: Amounts;
+  maxLimitRequestRatio?: Amounts;
 }
 
 export type LimitRange = KubeObject<{ limits?: LimitRangeItem[] }>;

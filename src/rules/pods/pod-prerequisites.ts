@@ -59,7 +59,7 @@ export const podPrerequisites = defineRule({
 
 - a ServiceAccount, PriorityClass or RuntimeClass that does not exist and is not applied along with the workload
 - a container without the CPU or memory requests or limits that a ResourceQuota demands, where no LimitRange supplies them
-- a request or limit outside a LimitRange's \`min\` and \`max\`, or a request above the limit that it gives by default
+- a request or limit outside a LimitRange's \`min\`, \`max\` or \`maxLimitRequestRatio\`, or a request above the limit that it gives by default
 
 Injected proxies count as containers, and a quota's scopes are honoured. The rule warns by default, as the missing object
 is often the next one to be applied. It does not ask whether a quota has room left, which changes by the minute.`,

@@ -235,3 +235,13 @@ t.test("the OCI mesh's init container can get its amounts only from a LimitRange
   );
   t.same(await check(object, [mesh, limitRange({ default: { cpu: '100m' } })]), SILENT);
 });
+
+t.test("a LimitRange's ratio", async (t) => {
+  const range = limitRange({ maxLimitRequestRatio: { cpu: 3 } });
+  for (const resources of [{ requests: { cpu: '100m' }, limits: { cpu: '301m' } }, { requests: { cpu: 1 } }, {}]) {
+    t.match(await messages(sized(resources), range), 'outside the maxLimitRequestRatio of 3');
+    t.same(await mended(sized(resources), range), SILENT, 'the fix mends it');
+  }
+  t.same(await check(sized({ requests: { cpu: 0.7 }, limits: { cpu: 2.1 } }), range), SILENT, 'at the ratio');
+  t.same(await check(sized({ limits: { cpu: 1 } }), range), SILENT, 'a request defaults to its limit');
+});

@@ -27,6 +27,8 @@ const CONSTRAINTS: ((namespace: string) => object[])[] = [
     quota(PLENTY, {}, namespace),
     limitRange({ default: { cpu: '300m', memory: '256Mi' } }, namespace),
   ],
+  (namespace) => [limitRange({ maxLimitRequestRatio: { memory: 2 } }, namespace)],
+  (namespace) => [limitRange({ min: { cpu: '100m' }, max: { cpu: 2 }, maxLimitRequestRatio: { cpu: 4 } }, namespace)],
 ];
 
 export async function compareResources(t: Test, cluster: Cluster) {
@@ -65,6 +67,6 @@ export async function compareResources(t: Test, cluster: Cluster) {
       policy: { rules: { 'pod-prerequisites': 'deny' } },
       cluster: [urgent, tenants.find(({ name }) => name === metadata.namespace)!.objects],
     }),
-    refusal: /must specify|usage per Container|must be less than or equal to \w+ limit/,
+    refusal: /must specify|(usage|ratio) per Container|must be less than or equal to \w+ limit/,
   });
 }

@@ -1,9 +1,10 @@
 // What a LimitRange refuses in a container, and what its defaults make invalid.
 import type { LimitRange } from '../../../facts/resource-limits.ts';
+import { parseQuantity } from '../../../kube/quantity.ts';
 import type { EffectivePod, PodContainer } from '../effective-pod.ts';
 import type { Violation } from '../violation.ts';
-import { type Amount, defaultsOf, exceeds, nameOfSlot, type Slot, writtenAmount } from './amounts.ts';
-import { type Change, nameOfContainer, resourcesPath, settingAmounts } from './fixes.ts';
+import { type Amount, amountOf, defaultsOf, exceeds, nameOfSlot, type Slot, writtenAmount } from './amounts.ts';
+import { type Change, nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './fixes.ts';
 
 interface Misfit {
   clause: string;
@@ -17,6 +18,7 @@ export function* limitRangeViolations(pod: EffectivePod, ranges: readonly LimitR
         (resource) => misfitOf(container, { bound, resource }, ranges) ?? [],
       ),
     );
+    misfits.push(...ratioMisfits(container, misfits, ranges));
     if (misfits.length === 0) continue;
     yield {
       path: resourcesPath(pod, container),
@@ -66,4 +68,32 @@ function brokenBound(
     }
   }
   return undefined;
+}
+
+/** Judges the amounts as the other fixes leave them, so that one round of edits mends all. */
+function ratioMisfits(container: PodContainer, others: readonly Misfit[], ranges: readonly LimitRange[]): Misfit[] {
+  const changes = others.flatMap((misfit) => misfit.changes);
+  const ratios = ranges.flatMap(({ metadata, spec }) =>
+    (spec?.limits ?? []).flatMap((item) =>
+      Object.entries(item.maxLimitRequestRatio ?? {}).map(([resource, most]) => ({ resource, most, ...metadata })),
+    ),
+  );
+  return ratios.flatMap(({ resource, most, name }) => {
+    const slots = (['requests', 'limits'] as const).map((bound) => ({ bound, resource }));
+    // Which of several defaults a pod gets is left to chance.
+    if (slots.some((slot) => new Set(defaultsOf(ranges, slot)).size > 1)) return [];
+    const [request, limit] = slots.map(
+      (slot) =>
+        changes.find((change) => nameOfSlot(change) === nameOfSlot(slot))?.amount ?? amountOf(container, slot, ranges),
+    );
+    const [low, high] = [request, limit].map((amount) => Math.round((parseQuantity(amount) ?? 0) * 1000));
+    if (low && high && !exceeds(high / low, most)) return [];
+    const amount = (high ? limit : undefined) ?? suggestionFor(container, { bound: 'limits', resource }, ranges).amount;
+    return {
+      clause:
+        `a ${resource} limit of ${limit ?? 'none'} on a request of ${request ?? 'none'}, ` +
+        `outside the maxLimitRequestRatio of ${most} in LimitRange "${name}"`,
+      changes: slots.map((slot) => ({ ...slot, amount })),
+    };
+  });
 }
