@@ -8,10 +8,9 @@ import type { KubeObject } from '../../kube/object.ts';
 import { someOf } from '../../text/phrases.ts';
 import { isPastTheGate } from '../helm-writes.ts';
 import { INJECTION_NEEDS } from '../sidecars/injection.ts';
-import { effectivePod, type PodContainer } from './effective-pod.ts';
+import { effectivePod } from './effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from './examples.ts';
 import { MUTATOR_NEEDS, possibleMutator } from './pod-mutators.ts';
-import { amountOf, hasPodLevelResources } from './resources/amounts.ts';
 import { nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './resources/fixes.ts';
 import { type MeshedPod, withProxies } from './proxies.ts';
 import {
@@ -25,7 +24,7 @@ import {
   targetOf,
   WORKLOAD_NEEDS,
 } from './scaling/neighbours.ts';
-import { type Metrics, metricsOf, type UtilisationTarget } from './scaling/utilisation.ts';
+import { lackingRequests, type Metrics, metricsOf, strayTargets } from './scaling/utilisation.ts';
 
 const EXAMPLE_AUTOSCALER = `---
 apiVersion: autoscaling/v2
@@ -49,7 +48,8 @@ export const hpaNeedsRequests = defineRule({
   summary: 'A utilisation target on containers with no request',
   explanation: `Utilisation is usage divided by the request. If any container of the pod has no request for the resource, the
 HorizontalPodAutoscaler shows \`<unknown>\` and never scales on that metric. An injected proxy is such a container, and
-so is an init container that keeps running.
+so is an init container that keeps running. Requests that total 0, and a metric on a container that the pod lacks, fail
+the same way.
 
 A limit stands in for a request, and so does a LimitRange's default. Targets on an average value need no request. A
 workload that arrives or changes after its autoscaler gets the finding instead.`,
@@ -89,12 +89,6 @@ function autoscalerFaults(autoscaler: Autoscaler, context: Context): (Fault | Un
   return results;
 }
 
-/** Whether the autoscaler divides by this container's request. */
-function isMeasured({ spec, list }: PodContainer, { container }: UtilisationTarget): boolean {
-  const keepsRunning = list === 'containers' || spec.restartPolicy === 'Always';
-  return keepsRunning && (container === undefined || container === spec.name);
-}
-
 function* faultsOf(
   autoscaler: Autoscaler,
   workload: KubeObject,
@@ -102,7 +96,7 @@ function* faultsOf(
 ): Iterable<Fault | Unknown> {
   const metrics = metricsOf(autoscaler);
   const written = metrics.targets.length > 0 ? effectivePod(workload) : undefined;
-  if (!written || hasPodLevelResources(written.spec)) return;
+  if (!written) return;
 
   const neighbours = new Neighbours(context);
   const ranges = neighbours.list(limitRanges);
@@ -112,11 +106,22 @@ function* faultsOf(
   const unknown = neighbours.unknown ?? (predicted instanceof Unknown ? predicted : undefined);
   if (unknown) yield unknown;
 
+  const isOnWorkload = workload === context.object;
+  const scaler = isOnWorkload ? nameOf(autoscaler) : 'the autoscaler';
+  // A webhook may add the container, as Vault's and Dapr's do.
+  const [stray] = unknown ? [] : strayTargets(pod, metrics);
+  if (stray && !possibleMutator(context, pod)) {
+    yield {
+      path: isOnWorkload ? `${pod.prefix}spec.containers` : stray.path,
+      message: `${nameOf(workload)} has no container "${stray.container}", so ${scaler} cannot work out utilisation and ${consequenceFor(metrics)}`,
+      fix: `in ${stray.path} of ${nameOf(autoscaler)}, name one of its containers: ${someOf(pod.containers.map(({ spec }) => spec.name), 5)}`,
+      identity: `${workload.metadata.name} has no ${stray.container}`,
+    };
+  }
+
   for (const target of metrics.targets) {
     const slot = { bound: 'requests', resource: target.resource } as const;
-    const lacking = pod.containers.filter(
-      (container) => isMeasured(container, target) && amountOf(container, slot, ranges) === undefined,
-    );
+    const lacking = lackingRequests(pod, target, ranges);
     const [first] = lacking;
     if (!first) continue;
 
@@ -126,13 +131,12 @@ function* faultsOf(
     const steps = lacking.map((container) =>
       settingAmounts(pod, container, [suggestionFor(container, slot, ranges)]),
     );
-    const isOnWorkload = workload === context.object;
     const containers = someOf(lacking.map(nameOfContainer)) + (isOnWorkload ? '' : ` of ${nameOf(workload)}`);
     yield {
       path: isOnWorkload ? resourcesPath(pod, first) : target.path,
       message:
         `${containers} ${lacking.length > 1 ? 'have' : 'has'} no ${target.resource} request, so ` +
-        `${isOnWorkload ? nameOf(autoscaler) : 'the autoscaler'} cannot work out utilisation and ` +
+        `${scaler} cannot work out utilisation and ` +
         `${consequenceFor(metrics)}${doubt ? ` unless ${doubt}` : ''}`,
       fix: steps.map((step) => (isOnWorkload ? step : `in ${nameOf(workload)}: ${step}`)).join('\n'),
       warnOnly: doubt !== undefined,

@@ -1,7 +1,12 @@
-// The utilisation targets of an autoscaler, in any version of its API.
+// The utilisation targets of an autoscaler, in any version of its API, and the requests that they divide by.
+import type { LimitRange } from '../../../facts/resource-limits.ts';
 import { type Autoscaler, type Metric, METRICS_ANNOTATION } from '../../../facts/scaling.ts';
+import { own } from '../../../kube/object.ts';
+import { parseQuantity } from '../../../kube/quantity.ts';
+import type { EffectivePod, PodContainer } from '../effective-pod.ts';
+import { amountOf, hasPodLevelResources } from '../resources/amounts.ts';
 
-export interface UtilisationTarget {
+interface UtilisationTarget {
   /** In the autoscaler. */
   path: string;
   resource: string;
@@ -42,4 +47,35 @@ function annotatedMetrics(annotation = '[]'): Metric[] {
   } catch {
     return [];
   }
+}
+
+function measuredBy({ container }: UtilisationTarget, pod: EffectivePod): PodContainer[] {
+  return pod.containers.filter(({ spec, list }) => {
+    const keepsRunning = list === 'containers' || spec.restartPolicy === 'Always';
+    return keepsRunning && (container === undefined || container === spec.name);
+  });
+}
+
+/** The containers that must get a request before the target can be worked out. */
+export function lackingRequests(
+  pod: EffectivePod,
+  target: UtilisationTarget,
+  ranges: readonly LimitRange[],
+): PodContainer[] {
+  const { resource } = target;
+  const requestOf = (container: PodContainer): number | undefined =>
+    parseQuantity(amountOf(container, { bound: 'requests', resource }, ranges));
+  const measured = measuredBy(target, pod);
+  const totalsZero = !measured.some(requestOf);
+  if (target.container === undefined && hasPodLevelResources(pod.spec)) {
+    const { requests, limits } = pod.spec.resources ?? {};
+    return totalsZero && !(own(requests, resource) ?? own(limits, resource)) ? measured : [];
+  }
+  return totalsZero ? measured : measured.filter((container) => requestOf(container) === undefined);
+}
+
+/** Targets on a container that the pod lacks. While a container is renamed, the autoscaler lists both names. */
+export function strayTargets(pod: EffectivePod, { targets }: Metrics): UtilisationTarget[] {
+  const named = targets.filter(({ container }) => container !== undefined);
+  return named.some((target) => measuredBy(target, pod).length > 0) ? [] : named;
 }
