@@ -139,6 +139,7 @@ const FAULTS: [object, RegExp][] = [
   [kuma([0]), /drops every backend/],
   [kumaLegacy([0, 0]), /Kuma refuses/],
   [kumaLegacy([_]), /needs a weight/],
+  [nginx('true', '10.0'), /"10.0" as 0.*write "10"/],
   [nginx('true', '0.5'), /"0.5" as 0.*canary-weight: "5" and canary-weight-total: "1000"/],
   [nginx('true', '10%'), /write "10"/],
   [nginx('true', '-5'), /"-5" as 0/],

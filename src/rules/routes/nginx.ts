@@ -15,6 +15,7 @@ const LEAST_TOTAL = 100;
 
 function fixForWeight(written: string, total: number): string {
   if (/^\d+%$/.test(written)) return `write "${written.slice(0, -1)}", with no percent sign`;
+  if (/^\d+\.0+%?$/.test(written)) return `write "${Number.parseInt(written)}", with no decimals`;
   const [, whole, decimals] = /^(\d*)\.(\d{1,4})%?$/.exec(written) ?? [];
   if (decimals === undefined) return `use a whole number from 0 to ${total}`;
   return `for ${whole}.${decimals} in ${total}, set canary-weight: "${Number(whole + decimals)}" and canary-weight-total: "${total * 10 ** decimals.length}"`;

@@ -187,6 +187,7 @@ t.test('an opt-in that does nothing', async (t) => {
   );
   await silent('no opt-in there', workload(), disabled);
   await finds('as an annotation', annotated(OPT_IN), UNLABELLED, /^warn .*can only opt out/);
+  await finds('as an annotation, with no Istio', annotated(OPT_IN), [], /^warn .*has no Istio injector/);
   await silent('as an annotation in a labelled namespace', annotated(OPT_IN), MESHED);
   await silent('as a label', labelled(OPT_IN), UNLABELLED);
   await finds(

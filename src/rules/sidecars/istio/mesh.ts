@@ -166,6 +166,7 @@ function* ignoredOptIn(pod: IncomingPod): Iterable<Obstacle> {
   if (injector) return yield* overriddenRevision(pod, injector);
   if (isAmbient(pod) || missingInjector(pod)) return;
 
+  if (injectorsOf(istio, pod.context.facts).length === 0) return yield notInstalled(istio, pod);
   const veto = pod.namespaceLabel(NAMESPACE_SWITCH);
   if (veto !== undefined && veto !== 'enabled') {
     const reason = `the label ${NAMESPACE_SWITCH}=${veto} on namespace ${namespaceName} overrules it`;
