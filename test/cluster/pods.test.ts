@@ -110,6 +110,14 @@ t.test('Kubernetes 1.34', needsCluster('1.34'), async (t) => {
       t.equal(await eviction(), 201, 'and with the printed fix allows it');
     }
 
+    const second = budget(
+      { maxUnavailable: 1, selector: { matchLabels: { app: 'web' } } },
+      { name: 'second' },
+    );
+    await remarksOn(cluster, second, 'PodDisruptionBudget "web" selects some of the same pods');
+    await cluster.apply(second);
+    t.equal(await eviction(), 500, 'the cluster refuses to evict a pod with two budgets');
+
     await cluster.apply(budget({ minAvailable: 1 }, { name: 'late' }));
     const late = workload({}, { name: 'late' });
     await applyFixed(

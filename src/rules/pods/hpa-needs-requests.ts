@@ -114,7 +114,10 @@ function* faultsOf(
     yield {
       path: isOnWorkload ? `${pod.prefix}spec.containers` : stray.path,
       message: `${nameOf(workload)} has no container "${stray.container}", so ${scaler} cannot work out utilisation and ${consequenceFor(metrics)}`,
-      fix: `in ${stray.path} of ${nameOf(autoscaler)}, name one of its containers: ${someOf(pod.containers.map(({ spec }) => spec.name), 5)}`,
+      fix: `in ${stray.path} of ${nameOf(autoscaler)}, name one of its containers: ${someOf(
+        pod.containers.map(({ spec }) => spec.name),
+        5,
+      )}`,
       identity: `${workload.metadata.name} has no ${stray.container}`,
     };
   }

@@ -154,14 +154,20 @@ t.test('requests that are there and give nothing to divide by', async (t) => {
   t.match(await findings(onCpu, workload({ containers: [zero] })), [{ message: 'has no cpu request' }]);
   t.same(await check(onCpu, workload({ containers: [app, zero] })), SILENT, 'a zero beside a request');
   const resources = { requests: { memory: '1Gi' } };
-  t.equal((await findings(onCpu, workload({ resources }))).length, 1, "the pod's request is for another resource");
+  t.equal(
+    (await findings(onCpu, workload({ resources }))).length,
+    1,
+    "the pod's request is for another resource",
+  );
   t.same(await check(onCpu, workload({ resources, containers: [app, helper] })), SILENT);
 });
 
 t.test('a metric on a container that the pod lacks', async (t) => {
   const web = workload({ containers: [app] });
   t.match(await findings(onContainer('ap'), web), [{ message: 'has no container "ap"', fix: /: app$/ }]);
-  t.match(await findings(web, onContainer('ap'), { request: {} }), [{ path: 'spec.template.spec.containers' }]);
+  t.match(await findings(web, onContainer('ap'), { request: {} }), [
+    { path: 'spec.template.spec.containers' },
+  ]);
   const metrics = ['old', 'app'].flatMap((name) => onContainer(name).spec.metrics);
   t.same(await check(autoscaler({ metrics }), web), SILENT, 'a rename under way');
   t.same(await check(onContainer('vault-agent'), [web, podWebhook('vault.hashicorp.com')]), SILENT);

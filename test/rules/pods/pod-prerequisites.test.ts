@@ -238,7 +238,11 @@ t.test("the OCI mesh's init container can get its amounts only from a LimitRange
 
 t.test("a LimitRange's ratio", async (t) => {
   const range = limitRange({ maxLimitRequestRatio: { cpu: 3 } });
-  for (const resources of [{ requests: { cpu: '100m' }, limits: { cpu: '301m' } }, { requests: { cpu: 1 } }, {}]) {
+  for (const resources of [
+    { requests: { cpu: '100m' }, limits: { cpu: '301m' } },
+    { requests: { cpu: 1 } },
+    {},
+  ]) {
     t.match(await messages(sized(resources), range), 'outside the maxLimitRequestRatio of 3');
     t.same(await mended(sized(resources), range), SILENT, 'the fix mends it');
   }

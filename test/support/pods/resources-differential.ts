@@ -28,7 +28,9 @@ const CONSTRAINTS: ((namespace: string) => object[])[] = [
     limitRange({ default: { cpu: '300m', memory: '256Mi' } }, namespace),
   ],
   (namespace) => [limitRange({ maxLimitRequestRatio: { memory: 2 } }, namespace)],
-  (namespace) => [limitRange({ min: { cpu: '100m' }, max: { cpu: 2 }, maxLimitRequestRatio: { cpu: 4 } }, namespace)],
+  (namespace) => [
+    limitRange({ min: { cpu: '100m' }, max: { cpu: 2 }, maxLimitRequestRatio: { cpu: 4 } }, namespace),
+  ],
 ];
 
 export async function compareResources(t: Test, cluster: Cluster) {

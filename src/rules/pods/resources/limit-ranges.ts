@@ -3,7 +3,15 @@ import type { LimitRange } from '../../../facts/resource-limits.ts';
 import { parseQuantity } from '../../../kube/quantity.ts';
 import type { EffectivePod, PodContainer } from '../effective-pod.ts';
 import type { Violation } from '../violation.ts';
-import { type Amount, amountOf, defaultsOf, exceeds, nameOfSlot, type Slot, writtenAmount } from './amounts.ts';
+import {
+  type Amount,
+  amountOf,
+  defaultsOf,
+  exceeds,
+  nameOfSlot,
+  type Slot,
+  writtenAmount,
+} from './amounts.ts';
 import { type Change, nameOfContainer, resourcesPath, settingAmounts, suggestionFor } from './fixes.ts';
 
 interface Misfit {
@@ -71,11 +79,19 @@ function brokenBound(
 }
 
 /** Judges the amounts as the other fixes leave them, so that one round of edits mends all. */
-function ratioMisfits(container: PodContainer, others: readonly Misfit[], ranges: readonly LimitRange[]): Misfit[] {
+function ratioMisfits(
+  container: PodContainer,
+  others: readonly Misfit[],
+  ranges: readonly LimitRange[],
+): Misfit[] {
   const changes = others.flatMap((misfit) => misfit.changes);
   const ratios = ranges.flatMap(({ metadata, spec }) =>
     (spec?.limits ?? []).flatMap((item) =>
-      Object.entries(item.maxLimitRequestRatio ?? {}).map(([resource, most]) => ({ resource, most, ...metadata })),
+      Object.entries(item.maxLimitRequestRatio ?? {}).map(([resource, most]) => ({
+        resource,
+        most,
+        ...metadata,
+      })),
     ),
   );
   return ratios.flatMap(({ resource, most, name }) => {
@@ -84,11 +100,13 @@ function ratioMisfits(container: PodContainer, others: readonly Misfit[], ranges
     if (slots.some((slot) => new Set(defaultsOf(ranges, slot)).size > 1)) return [];
     const [request, limit] = slots.map(
       (slot) =>
-        changes.find((change) => nameOfSlot(change) === nameOfSlot(slot))?.amount ?? amountOf(container, slot, ranges),
+        changes.find((change) => nameOfSlot(change) === nameOfSlot(slot))?.amount ??
+        amountOf(container, slot, ranges),
     );
     const [low, high] = [request, limit].map((amount) => Math.round((parseQuantity(amount) ?? 0) * 1000));
     if (low && high && !exceeds(high / low, most)) return [];
-    const amount = (high ? limit : undefined) ?? suggestionFor(container, { bound: 'limits', resource }, ranges).amount;
+    const amount =
+      (high ? limit : undefined) ?? suggestionFor(container, { bound: 'limits', resource }, ranges).amount;
     return {
       clause:
         `a ${resource} limit of ${limit ?? 'none'} on a request of ${request ?? 'none'}, ` +
