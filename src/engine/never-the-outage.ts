@@ -73,14 +73,18 @@ export function onlyScalesDown({ object, oldObject: old }: Subject): boolean {
   if (!old) return false;
   const [spec, oldSpec] = [specOf(object), specOf(old)];
   const scalesDown =
-    Number(spec.replicas) < Number(oldSpec.replicas) ||
-    Number(spec.parallelism) < Number(oldSpec.parallelism) ||
+    isLess(spec.replicas, oldSpec.replicas) ||
+    isLess(spec.parallelism, oldSpec.parallelism) ||
     (spec.suspend === true && oldSpec.suspend !== true);
   return scalesDown && asksForNoMore(object, old);
 }
 
+function isLess(count: unknown, other: unknown): boolean {
+  return typeof count === 'number' && typeof other === 'number' && count < other;
+}
+
 function asksForNoMore(object: KubeObject, old: KubeObject): boolean {
-  return !(Number(specOf(object).replicas) > Number(specOf(old).replicas)) && sameIntent(object, old);
+  return !isLess(specOf(old).replicas, specOf(object).replicas) && sameIntent(object, old);
 }
 
 function sameIntent(object: KubeObject, old: KubeObject): boolean {

@@ -39,7 +39,8 @@ function placeOf({ subject, template }: InnerOutcome, record: Subject): string {
 }
 
 function releaseArguments({ object, namespace = 'default' }: Subject): string {
-  return `-n ${shellWord(namespace)} ${shellWord(truncate(object.metadata.labels?.name ?? 'RELEASE', 100))}`;
+  const name: unknown = object.metadata.labels?.name;
+  return `-n ${shellWord(namespace)} ${typeof name === 'string' ? shellWord(truncate(name, 100)) : 'RELEASE'}`;
 }
 
 /** Correcting the chart is not enough for a release that is already deployed. */
