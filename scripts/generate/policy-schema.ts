@@ -142,7 +142,7 @@ const schema = {
   },
 };
 
-export const policyJsonSchema = `${JSON.stringify(schema, null, 1)}\n`;
+const policyJsonSchema = `${JSON.stringify(schema, null, 1)}\n`;
 
 if (process.argv[1] === fileURLToPath(import.meta.url))
   writeFileSync('policies/policy.schema.json', policyJsonSchema);

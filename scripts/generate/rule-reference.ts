@@ -31,7 +31,7 @@ function sectionOf(rule: Rule): string[] {
   ];
 }
 
-export const ruleReference = `${[
+const ruleReference = `${[
   "<!-- Written by `make generate` from the rules' declarations in src/rules. Edit those. -->",
   '# Rules',
   '`toerail explain RULE` prints the same in a terminal. A [policy](policies.md) sets the action and the options of each rule, and can add [rules of your own](custom-rules.md).',

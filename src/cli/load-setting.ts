@@ -11,7 +11,7 @@ import { readSnapshot } from '../snapshot/read.ts';
 import { messageOf } from '../text/phrases.ts';
 import type { SettingOptions } from './setting-options.ts';
 
-export interface LoadedSetting {
+interface LoadedSetting {
   setting: Setting;
   /** What the user should know before trusting the verdicts. */
   notices: string[];

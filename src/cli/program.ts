@@ -9,7 +9,7 @@ import { addFixCommand } from './fix.ts';
 import { addScanCommand } from './scan.ts';
 import { addServeCommand } from './serve.ts';
 import { addSnapshotCommand } from './snapshot.ts';
-import { EXIT } from './usage-error.ts';
+import { EXIT } from './exit-status.ts';
 
 const EXAMPLES = `
 Examples:

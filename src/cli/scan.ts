@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Format, FORMATS } from '../output/formats.ts';
 import type { ScanOptions } from '../scan/scan.ts';
 import { addClusterOptions, addPolicyOption, addTargetOption, asNamespace } from './setting-options.ts';
-import { EXIT } from './usage-error.ts';
+import { EXIT } from './exit-status.ts';
 
 const EXAMPLES = `
 Examples:

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { addClusterOptions, addSettingOptions, asNamespace, type SettingOptions } from './setting-options.ts';
-import { EXIT, UsageError } from './usage-error.ts';
+import { EXIT } from './exit-status.ts';
 
 export interface ServeOptions extends SettingOptions {
   host?: string;
@@ -78,11 +78,11 @@ function checkCombination({
   snapshot,
 }: ServeOptions): void {
   if (tlsSecret ? tlsCert || tlsKey : !(tlsCert && tlsKey)) {
-    throw new UsageError('give either --tls-cert and --tls-key, or --tls-secret');
+    throw new Error('give either --tls-cert and --tls-key, or --tls-secret');
   }
-  if (tlsSecret && (!cluster || snapshot !== undefined)) throw new UsageError('--tls-secret needs a cluster');
+  if (tlsSecret && (!cluster || snapshot !== undefined)) throw new Error('--tls-secret needs a cluster');
   if (clientName !== undefined && clientCa === undefined)
-    throw new UsageError('--client-name needs --client-ca');
+    throw new Error('--client-name needs --client-ca');
 }
 
 async function runServer(options: ServeOptions): Promise<void> {

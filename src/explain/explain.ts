@@ -1,5 +1,4 @@
 import type { SettingOptions } from '../cli/setting-options.ts';
-import { UsageError } from '../cli/usage-error.ts';
 import type { ConfiguredRule, Policy } from '../engine/policy.ts';
 import type { PolicyDocument } from '../policy/document.ts';
 import { readPolicyFiles } from '../policy/files.ts';
@@ -62,7 +61,7 @@ function ruleNamed(typed: string, policy: Policy, hasPolicies: boolean): Configu
   const configured = policy.rules.find(({ rule }) => rule.id === id);
   if (configured) return configured;
   if (id === 'policy') {
-    throw new UsageError(
+    throw new Error(
       '"policy" marks a mistake in a policy, and is no rule; "toerail check FILE" lists the mistakes',
     );
   }
@@ -73,5 +72,5 @@ function ruleNamed(typed: string, policy: Policy, hasPolicies: boolean): Configu
           id,
           policy.rules.map(({ rule }) => rule.id),
         );
-  throw new UsageError(`unknown rule "${typed}"; ${hint}`);
+  throw new Error(`unknown rule "${typed}"; ${hint}`);
 }

@@ -6,7 +6,7 @@ import { inline } from './in-force.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
-export interface OptionSummary {
+interface OptionSummary {
   name: string;
   type: string;
   byDefault: string;

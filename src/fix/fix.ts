@@ -1,6 +1,5 @@
 import { loadSetting } from '../cli/load-setting.ts';
 import type { SettingOptions } from '../cli/setting-options.ts';
-import { UsageError } from '../cli/usage-error.ts';
 import { STDIN } from '../manifests/files.ts';
 import { type InputFile, readInputs } from '../manifests/inputs.ts';
 import { writeMessage, writeOutput } from '../output/write.ts';
@@ -22,7 +21,7 @@ function isResourceList({ source }: InputFile): boolean {
 /** Throws before it writes anything if any input is bad: Argo CD prunes whatever the output lacks. */
 export async function fix(paths: readonly string[], options: FixOptions): Promise<void> {
   if (options.write && (paths.length === 0 || paths.includes(STDIN))) {
-    throw new UsageError(
+    throw new Error(
       '--write needs files or folders; without it, standard input is fixed to standard output',
     );
   }
@@ -31,9 +30,9 @@ export async function fix(paths: readonly string[], options: FixOptions): Promis
   for (const notice of notices) writeMessage(`note: ${notice}`);
   for (const { file, reason } of skipped) writeMessage(`skipped ${file}: ${reason}`);
   for (const { message } of errors) writeMessage(message);
-  if (errors.length > 0) throw new UsageError('nothing was written');
+  if (errors.length > 0) throw new Error('nothing was written');
   if (!options.write && skipped.some(({ reason }) => reason.includes('template'))) {
-    throw new UsageError(
+    throw new Error(
       "the output would lack a template's objects, so nothing was written; render it first",
     );
   }
@@ -41,7 +40,7 @@ export async function fix(paths: readonly string[], options: FixOptions): Promis
   const objects = files.reduce((count, { manifests }) => count + manifests.length, 0);
   if (objects === 0 && !files.some(isResourceList)) {
     const where = someOf(paths.map((path) => (path === STDIN ? 'standard input' : path))) || 'standard input';
-    throw new UsageError(`no Kubernetes object in ${where}, so nothing was written; did the render fail?`);
+    throw new Error(`no Kubernetes object in ${where}, so nothing was written; did the render fail?`);
   }
 
   const { edited, results } = await fixFiles(files, setting, options.namespace);

@@ -1,6 +1,6 @@
 import { type Labels, own } from './object.ts';
 
-export interface LabelRequirement {
+interface LabelRequirement {
   key: string;
   operator: string;
   values?: readonly string[];

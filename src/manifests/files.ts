@@ -13,7 +13,7 @@ const MOST_BYTES = MOST_MEBIBYTES * 1024 * 1024;
 const EXTENSIONS = /\.(ya?ml|json)$/i;
 const NEVER_ENTERED = new Set(['.git', 'node_modules']);
 
-export interface FoundFile {
+interface FoundFile {
   path: string;
   /** Found in a folder, not named by the user. */
   inFolder: boolean;

@@ -21,7 +21,7 @@ const MOST_ACCESS_QUESTIONS = 50;
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
-export interface Installed {
+interface Installed {
   /** Those of Toerail's own configurations. With none, nothing is said of webhook rules. */
   webhooks: readonly Webhook[];
   source: FactSource;

@@ -10,7 +10,7 @@ export interface Mistake {
   message: string;
 }
 
-export interface Problem extends Mistake {
+interface Problem extends Mistake {
   line: number;
 }
 

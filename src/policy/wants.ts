@@ -19,7 +19,7 @@ export interface Requests extends Resource {
   version?: string;
 }
 
-export interface Wants {
+interface Wants {
   requests: Requests[];
   lists: Resource[];
 }

@@ -1,4 +1,3 @@
-import { UsageError } from '../cli/usage-error.ts';
 import { type ApiClient, hasStatus } from '../cluster/client.ts';
 import { type Collection, getObject, listPages } from '../cluster/resources.ts';
 import { namespaces } from '../facts/namespaces.ts';
@@ -34,7 +33,7 @@ export class Reader {
   async checkNamespace(): Promise<void> {
     if (this.namespace === undefined) return;
     const found = await getObject(this.client, NAMESPACES, this.namespace).catch(() => 'unknown');
-    if (!found) throw new UsageError(`the cluster has no namespace "${this.namespace}"`);
+    if (!found) throw new Error(`the cluster has no namespace "${this.namespace}"`);
   }
 
   covers(type: ServedType): boolean {

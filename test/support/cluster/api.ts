@@ -3,7 +3,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { request } from 'node:https';
 import { text } from 'node:stream/consumers';
 
-export interface ApiResponse {
+interface ApiResponse {
   status: number;
   headers: IncomingHttpHeaders;
   /** Parsed, if it is JSON. */

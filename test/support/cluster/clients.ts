@@ -3,7 +3,7 @@ import { dirname, delimiter } from 'node:path';
 import { run, type RunOptions } from '../cli.ts';
 import type { Manifests } from '../judge.ts';
 
-export interface ClientSetup {
+interface ClientSetup {
   kubeconfig: string;
   /** Where the clients keep their caches. */
   home: string;
@@ -11,7 +11,7 @@ export interface ClientSetup {
   helm(major: 3 | 4): string;
 }
 
-export function manifestText(manifests: Manifests): string {
+function manifestText(manifests: Manifests): string {
   if (Array.isArray(manifests)) return manifests.map(manifestText).join('\n---\n');
   return typeof manifests === 'string' ? manifests : JSON.stringify(manifests);
 }

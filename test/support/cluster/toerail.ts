@@ -21,7 +21,7 @@ const LOOPBACK_VALUES = {
   writeStorm: { timeoutSeconds: 30 },
 };
 
-export interface InstallOptions {
+interface InstallOptions {
   values?: object;
   /** How many processes to start. Default: 1. */
   replicas?: number;

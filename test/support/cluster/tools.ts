@@ -35,7 +35,7 @@ const TOOLS = {
   'node-24': { packages: ['nodejs=24'], programs: ['node'] },
 };
 
-export type Tool = keyof typeof TOOLS;
+type Tool = keyof typeof TOOLS;
 export type KubernetesVersion = '1.21' | '1.24' | '1.29' | '1.34';
 
 export const isTool = (name: string): name is Tool => Object.hasOwn(TOOLS, name);

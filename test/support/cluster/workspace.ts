@@ -16,9 +16,9 @@ rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
 const START_LIMIT_MS = 240_000;
 
-export class ExitedEarly extends Error {}
+class ExitedEarly extends Error {}
 
-export class Daemon {
+class Daemon {
   readonly exited: Promise<{ code: number | null; signal: string | null }>;
 
   constructor(

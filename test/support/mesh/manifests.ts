@@ -133,7 +133,7 @@ export const ociSettings = (data: object = { SIDECAR_IMAGE: 'localhost/proxy:1' 
 export const service = (selector?: object, namespace = 'default') =>
   manifest('v1', 'Service', { name: 'web', namespace }, { spec: { selector, ports: [{ port: 80 }] } });
 
-export interface BindingParts {
+interface BindingParts {
   name?: string;
   namespace?: string;
   target?: object;

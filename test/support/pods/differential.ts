@@ -14,7 +14,7 @@ export const runtimeClasses = ['gvisor', 'kata'].map((name) =>
   manifest('node.k8s.io/v1', 'RuntimeClass', name, { handler: name }),
 );
 
-export async function inParallel<T>(items: T[], work: (item: T) => Promise<unknown>) {
+async function inParallel<T>(items: T[], work: (item: T) => Promise<unknown>) {
   const queue = items.values();
   const worker = async () => {
     for (const item of queue) await work(item);
@@ -40,7 +40,7 @@ export function tryPod(cluster: Cluster, { metadata, spec: { template } }: any, 
   return cluster.request('POST', path, pod, user ? { 'impersonate-user': user } : {});
 }
 
-export interface Comparison {
+interface Comparison {
   cluster: Cluster;
   deployments: any[];
   sceneFor(deployment: any): Scene;

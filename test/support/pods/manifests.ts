@@ -99,7 +99,7 @@ export const ALLOWS_EVERYTHING = {
   volumes: ['*'],
 };
 
-export interface GrantParts {
+interface GrantParts {
   name?: string;
   /** Left out, the grant is cluster-wide. */
   namespace?: string;
