@@ -81,8 +81,7 @@ function checkCombination({
     throw new Error('give either --tls-cert and --tls-key, or --tls-secret');
   }
   if (tlsSecret && (!cluster || snapshot !== undefined)) throw new Error('--tls-secret needs a cluster');
-  if (clientName !== undefined && clientCa === undefined)
-    throw new Error('--client-name needs --client-ca');
+  if (clientName !== undefined && clientCa === undefined) throw new Error('--client-name needs --client-ca');
 }
 
 async function runServer(options: ServeOptions): Promise<void> {

@@ -7,7 +7,7 @@ import { messageOf } from '../text/phrases.ts';
 import { type ApiClient, hasStatus } from './client.ts';
 import { listFact } from './fact-reads.ts';
 
-export const DEFAULT_NAMESPACE = 'toerail';
+const DEFAULT_NAMESPACE = 'toerail';
 
 export const policyConfigMaps = defineFact<ConfigMap>({
   id: 'policies',

@@ -21,9 +21,7 @@ function isResourceList({ source }: InputFile): boolean {
 /** Throws before it writes anything if any input is bad: Argo CD prunes whatever the output lacks. */
 export async function fix(paths: readonly string[], options: FixOptions): Promise<void> {
   if (options.write && (paths.length === 0 || paths.includes(STDIN))) {
-    throw new Error(
-      '--write needs files or folders; without it, standard input is fixed to standard output',
-    );
+    throw new Error('--write needs files or folders; without it, standard input is fixed to standard output');
   }
   const { setting, notices } = await loadSetting(options);
   const { files, errors, skipped } = await readInputs(paths);
@@ -32,9 +30,7 @@ export async function fix(paths: readonly string[], options: FixOptions): Promis
   for (const { message } of errors) writeMessage(message);
   if (errors.length > 0) throw new Error('nothing was written');
   if (!options.write && skipped.some(({ reason }) => reason.includes('template'))) {
-    throw new Error(
-      "the output would lack a template's objects, so nothing was written; render it first",
-    );
+    throw new Error("the output would lack a template's objects, so nothing was written; render it first");
   }
 
   const objects = files.reduce((count, { manifests }) => count + manifests.length, 0);
