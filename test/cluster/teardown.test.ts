@@ -160,6 +160,31 @@ t.test('teardown', { ...needsCluster('1.34'), ...needsShared() }, async (t) => {
     });
   });
 
+  await t.test("an operator's objects are deleted together, while it runs", async (t) => {
+    const [home, kafkas] = [namespace('brokers'), crd('Kafka', 'kafka.strimzi.io')];
+    await cluster.installCrds(kafkas);
+    const held = [kafkas, topics].map((type) =>
+      instance(type, 'brokers/main', { finalizers: ['strimzi.io/hold'] }),
+    );
+    await create(home, service('brokers'), configuration('strimzi', [webhook('brokers')]), ...held);
+    const operator = 'strimzi-cluster-operator -n brokers';
+    await must(cluster.shell(`kubectl create serviceaccount ${operator}`));
+    await must(cluster.shell(`kubectl create deployment ${operator} --image=operator --replicas=0`));
+    const refused = await dryDelete(home, /^(?=.*delete-order)(?=.*orphaned-webhook)(?=.*Kafka brokers)/s);
+
+    // This operator lets neither go until both are being deleted.
+    const operate = async () => {
+      await eventually('both deletes', async () => {
+        const answers = await Promise.all(held.map((object) => succeed('GET', pathTo(object))));
+        return answers.every(({ body }) => body.metadata.deletionTimestamp);
+      });
+      for (const object of held) await succeed('PATCH', pathTo(object), { metadata: { finalizers: null } });
+    };
+    const [plan] = /kubectl delete \S+ --all.*?# Regardless/s.exec(refused.body.message)!;
+    await Promise.all([follow(plan), operate()]);
+    t.notOk(await exists(home));
+  });
+
   await t.test("delete-order, on the mesh's real CRDs", async (t) => {
     await cluster.installCrds('oci');
     const compartmentId = 'ocid1.compartment.oc1..a';
