@@ -29,6 +29,9 @@ const parts = names.map(
 );
 if (!existsSync(sharedPath('data'))) fail('it needs the rendered charts in ../shared/data');
 
+// Reading these certificates doubles the start-up of every Node process, which would flatter a ratio.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const rows: Row[] = [];
 for (const part of parts) rows.push(...(await part()));
 

@@ -31,8 +31,13 @@ function noticeOf(folder: string): string {
 }
 
 /** The name, version and licence text of every package that has code in the bundle. */
-export function thirdPartyNotices(metafile: Metafile): string {
-  const notices = new Set([...bundledFolders(metafile)].map(noticeOf).sort());
+export function thirdPartyNotices(metafiles: readonly Metafile[]): string {
+  const notices = new Set(
+    metafiles
+      .flatMap((metafile) => [...bundledFolders(metafile)])
+      .map(noticeOf)
+      .sort(),
+  );
   const parts = ['toerail.mjs contains code from the packages below.', ...notices];
   return `${parts.join(`\n\n${'='.repeat(80)}\n`)}\n`;
 }
