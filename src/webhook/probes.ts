@@ -1,4 +1,5 @@
 import Fastify, { type FastifyInstance } from 'fastify';
+import { prometheusContentType } from 'prom-client';
 import type { Metrics } from './metrics.ts';
 import { NO_SCHEMAS } from './no-schemas.ts';
 
@@ -11,8 +12,8 @@ export function createProbeServer(metrics: Metrics, waitingFor: () => string | u
     return missing === undefined ? 'ok\n' : reply.code(503).send(`not ready: ${missing}\n`);
   });
   app.get('/metrics', (_request, reply) => {
-    reply.type(metrics.registry.contentType);
-    return metrics.registry.metrics();
+    reply.type(prometheusContentType);
+    return metrics.exposition();
   });
   return app;
 }

@@ -1,6 +1,11 @@
 import type { Server } from 'node:https';
 import type { SecureContextOptions, TLSSocket } from 'node:tls';
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, {
+  type FastifyError,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+} from 'fastify';
 import { BodyReader } from './body.ts';
 import { NO_SCHEMAS } from './no-schemas.ts';
 import { Refusal } from './refusal.ts';
@@ -52,22 +57,23 @@ export function createServer(environment: Environment, options: ServerOptions): 
     socket.destroy();
   });
 
-  // The routes read their own bodies: fastify's parser refuses legal keys and knows no shared limit.
-  app.removeAllContentTypeParsers();
-  app.addContentTypeParser('application/json', (_request, _payload, done) => done(null));
-
   const webhooks = new Webhooks(environment);
   const bodies = new BodyReader();
   for (const webhook of WEBHOOK_NAMES) {
-    const duration = metrics.duration.labels(webhook);
-    app.post(`/${webhook}`, async (request, reply) => {
+    const answer = async ({ raw }: FastifyRequest, reply: FastifyReply): Promise<void> => {
+      if (!raw.headers['content-type']?.startsWith('application/json')) {
+        throw new Refusal('not_json', 'a review is sent as application/json');
+      }
       const start = performance.now();
-      const deadline = start + lookUpTimeMs(request.url);
-      const response = await bodies.withJson(request.raw, (body) => webhooks.answer(webhook, body, deadline));
-      duration.observe((performance.now() - start) / 1000);
-      if (options.isDraining()) reply.header('connection', 'close');
-      return { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response };
-    });
+      const timing = { start, deadline: start + lookUpTimeMs(raw.url ?? '') };
+      const response = await bodies.withJson(raw, (body) => webhooks.answer(webhook, body, timing));
+      const text = JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response });
+      const headers = ['content-type', 'application/json', 'content-length', String(Buffer.byteLength(text))];
+      if (options.isDraining()) headers.push('connection', 'close');
+      reply.hijack().raw.writeHead(200, headers).end(text);
+    };
+    // It answers ahead of fastify's parser, which refuses legal keys and knows no shared limit.
+    app.post(`/${webhook}`, { onRequest: answer }, () => {});
   }
 
   app.setNotFoundHandler((_request, reply) =>
@@ -75,9 +81,7 @@ export function createServer(environment: Environment, options: ServerOptions): 
   );
   app.setErrorHandler((error: FastifyError, _request, reply) => {
     const { reason, message } =
-      error instanceof Refusal
-        ? error
-        : { reason: 'malformed', message: 'a review is sent as application/json' };
+      error instanceof Refusal ? error : { reason: 'malformed', message: 'the request is malformed' };
     metrics.refused.inc({ reason });
     log.write('warn', message, { reason }, `refused a request: ${message}`);
     return reply.code(error.statusCode ?? 400).send({ message });

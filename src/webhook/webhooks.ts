@@ -3,7 +3,8 @@ import type { Setting } from '../engine/setting.ts';
 import type { Subject } from '../engine/subject.ts';
 import { isPolicyConfigMap } from '../policy/config-map.ts';
 import { isReleaseRecord, reviewRelease } from '../release/index.ts';
-import { parseAdmissionRequest, subjectOfRequest } from './admission-request.ts';
+import { subjectOfRequest } from './request-subject.ts';
+import { requestIn } from './envelope.ts';
 import { mutate } from './mutate.ts';
 import { observe } from './observe.ts';
 import { type Outlets, report } from './reporter.ts';
@@ -20,6 +21,12 @@ export interface Environment extends Outlets {
   policyHome: PolicyHome;
 }
 
+/** On the `performance.now()` clock. */
+interface Timing {
+  start: number;
+  deadline: number;
+}
+
 /** From an AdmissionReview to its response, with no HTTP. */
 export class Webhooks {
   readonly #writes = new WriteCounter();
@@ -27,8 +34,8 @@ export class Webhooks {
   constructor(private readonly environment: Environment) {}
 
   /** Throws a Refusal for a body that is no review. Any other failure allows the request. */
-  async answer(webhook: WebhookName, body: unknown, deadline: number): Promise<AdmissionResponse> {
-    const request = parseAdmissionRequest(body);
+  async answer(webhook: WebhookName, body: unknown, { start, deadline }: Timing): Promise<AdmissionResponse> {
+    const request = requestIn(body);
     const subject = subjectOfRequest(request);
     const { metrics, log } = this.environment;
     let response: AdmissionResponse = { uid: request.uid, allowed: true };
@@ -49,7 +56,7 @@ export class Webhooks {
       if (response.allowed)
         response.warnings = ['[toerail] the review failed, so the request was allowed unjudged'];
     }
-    metrics.reviews.inc({ webhook, result });
+    metrics.countReview(webhook, result, (performance.now() - start) / 1000);
     return response;
   }
 
