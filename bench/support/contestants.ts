@@ -48,7 +48,7 @@ export async function startToerail(cluster: Cluster, policy: object = {}) {
   // No cgroup holds this process, so its heap gets the size that Node would derive from the limit.
   container.env.push({
     name: 'NODE_OPTIONS',
-    value: `--max-old-space-size=${limitMiB / 2} ${process.env.NODE_OPTIONS_OF_TOERAIL ?? ''}`,
+    value: `--max-old-space-size=${limitMiB / 2}`,
   });
   const flags = [`--host=${host}`, `--port=${PORT}`, `--metrics-port=${metricsPort}`];
   const { daemon } = await startContainer(cluster, pod, flags);
