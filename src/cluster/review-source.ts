@@ -1,4 +1,5 @@
 import type { Fact } from '../facts/fact.ts';
+import { namespaces } from '../facts/namespaces.ts';
 import type { ObjectTable } from '../facts/object-table.ts';
 import { type Access, type FactSource, Unknown } from '../facts/source.ts';
 import type { KubeObject } from '../kube/object.ts';
@@ -28,7 +29,10 @@ export class ReviewSource implements FactSource {
   get<T extends KubeObject>(fact: Fact<T>, name: string, namespace?: string): T | undefined | Unknown {
     const table = this.#watched(fact, false);
     if (table instanceof Unknown) return table;
-    return table ? table.get(name, namespace) : this.#lookUp(objectQuestion(fact, name, namespace));
+    const cached = table?.get(name, namespace);
+    // A namespace that is written to and is not in memory was made a moment ago, often by the same apply.
+    const isSettled = cached !== undefined || (table !== undefined && fact.key !== namespaces.key);
+    return isSettled ? cached : this.#lookUp(objectQuestion(fact, name, namespace));
   }
 
   list<T extends KubeObject>(fact: Fact<T>, namespace?: string): readonly T[] | Unknown {

@@ -1,3 +1,4 @@
+import { setTimeout as pause } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { Alarm } from '../cluster/alarm.ts';
 import { type CertificateStore, trusts } from '../cluster/certificate-store.ts';
@@ -7,6 +8,7 @@ import type { KeyPair } from './key-pair.ts';
 import { bundleOf, type CertificateState, isServable, leafOf, nextState } from './rotation.ts';
 
 const RETRY_MS = 2000;
+const LEAST_MS_BETWEEN_PUBLISHING = 1000;
 
 export interface SelfManagedOptions {
   store: CertificateStore;
@@ -71,9 +73,10 @@ export class SelfManagedCertificate {
       this.#serve(state);
     }
     const bundle = bundleOf(state);
-    for (const configuration of configurations) {
-      if (!trusts(configuration, bundle)) await store.publish(configuration, bundle);
-    }
+    const outdated = configurations.filter((configuration) => !trusts(configuration, bundle));
+    for (const configuration of outdated) await store.publish(configuration, bundle);
+    // If something else injects a bundle too, the two must not take turns as fast as they can.
+    if (outdated.length > 0) await pause(LEAST_MS_BETWEEN_PUBLISHING);
   }
 
   #serve(state: CertificateState): void {

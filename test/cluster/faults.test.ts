@@ -120,7 +120,7 @@ const privileged = {
 t.test('a cached fact never denies alone', async (t) => {
   const enforcing = namespace('a', { 'pod-security.kubernetes.io/enforce': 'baseline' });
   let live: unknown = enforcing;
-  const { api, watch, until } = await watching(t, (call) => {
+  const { api, watch, until, lastWatch } = await watching(t, (call) => {
     if (isWatch(call)) return undefined;
     if (call.url.pathname === '/api/v1/namespaces') return listOf(enforcing);
     return call.url.pathname === '/api/v1/namespaces/a' ? live : listOf();
@@ -143,6 +143,11 @@ t.test('a cached fact never denies alone', async (t) => {
   };
 
   t.match((await judged()).findings, [{ action: 'deny' }], 'confirmed');
+  emit(await lastWatch(), 'DELETED', enforcing);
+  await until('');
+  t.match((await judged()).findings, [{ action: 'deny' }], 'a namespace that the watch has yet to see');
+  emit(await lastWatch(), 'ADDED', enforcing);
+  await until('a');
   live = namespace('a');
   t.same(await judged(), { findings: [], undecided: [] }, 'the label has just been removed');
   live = 500;
