@@ -23,10 +23,11 @@ export async function loadCredentials(choice: ClusterChoice): Promise<Credential
   const cluster = config.getCurrentCluster();
   if (!cluster) {
     const context = config.getCurrentContext();
+    if (context) throw new Error(`the kubeconfig has no cluster for the context "${context}"`);
     throw new Error(
-      context
-        ? `the kubeconfig has no cluster for the context "${context}"`
-        : 'no cluster is configured: pass --kubeconfig or set KUBECONFIG',
+      choice.kubeconfig === undefined
+        ? 'no cluster is configured: pass --kubeconfig or set KUBECONFIG'
+        : `${choice.kubeconfig} names no current-context: pass --context, or another --kubeconfig`,
     );
   }
   const server = new URL(cluster.server);

@@ -7,9 +7,11 @@ import { review } from '../../../src/engine/review.ts';
 import { versionsFor } from '../../../src/engine/setting.ts';
 import { subjectOf } from '../../../src/engine/subject.ts';
 import { isFact } from '../../../src/facts/fact.ts';
+import { namespaces } from '../../../src/facts/namespaces.ts';
 import { ObjectTable } from '../../../src/facts/object-table.ts';
 import { NEEDS } from '../../../src/rules/needs.ts';
 import { policyOf } from '../../support/judge.ts';
+import { namespace } from '../../support/objects.ts';
 import { autoscaler, budget, container, workload } from '../../support/pods/manifests.ts';
 
 const policy = await policyOf();
@@ -18,6 +20,7 @@ const watches: any = new Map(
     .filter(({ source }) => source === 'watch')
     .map(({ key }) => [key, { state: new ObjectTable() }]),
 );
+watches.get(namespaces.key).state.set(namespace('default'));
 
 function clusterOf(...deployments: any[]) {
   const cluster = { deployments, reads: 0, rulesBrokenBy };
