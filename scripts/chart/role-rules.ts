@@ -1,5 +1,5 @@
 import type { Grant } from '../../src/facts/fact.ts';
-import { groupBy, sortedSet } from './sorted.ts';
+import { sortedGroups, sortedSet } from './sorted.ts';
 
 export interface RoleRule {
   apiGroups: [string];
@@ -16,11 +16,11 @@ function includes(wide: Grant, narrow: Grant, verb: string): boolean {
 }
 
 function merged(grants: readonly Grant[]): RoleRule[] {
-  const byResource = groupBy(grants, ({ group, resource, resourceNames = [] }) =>
+  const byResource = sortedGroups(grants, ({ group, resource, resourceNames = [] }) =>
     [group, resource, ...sortedSet(resourceNames)].join(' '),
   ).map((alike) => ({ ...alike[0], verbs: sortedSet(alike.flatMap(({ verbs }) => verbs)) }));
 
-  return groupBy(byResource, ({ group, verbs, resourceNames }) =>
+  return sortedGroups(byResource, ({ group, verbs, resourceNames }) =>
     [group, verbs, resourceNames].join(' '),
   ).map((alike) => {
     const [{ group, verbs, resourceNames }] = alike;

@@ -7,7 +7,7 @@ import {
 import { DEFAULT_OPERATIONS, type Rule, type Target } from '../../src/engine/rule.ts';
 import type { Operation } from '../../src/engine/subject.ts';
 import { isClusterScoped } from '../../src/kube/scope.ts';
-import { groupBy, sortedSet } from './sorted.ts';
+import { sortedGroups, sortedSet } from './sorted.ts';
 
 export interface WebhookEntry {
   group: string;
@@ -89,20 +89,22 @@ function entryOf({ group, resource, kind, operation }: Wish, more: Partial<Webho
 
 /** Each resource and operation gets entries in one webhook only, so no request is reviewed twice. */
 function entriesOf(wishes: readonly Wish[]): WebhookEntry[] {
-  const entries = groupBy(wishes, (wish) => `${storedAs(wish)} ${wish.operation}`).flatMap((alike) => {
+  const entries = sortedGroups(wishes, (wish) => `${storedAs(wish)} ${wish.operation}`).flatMap((alike) => {
     const everyVersion = alike.filter(({ versions }) => !versions);
     if (everyVersion.length > 0) {
       const condition = anyOf(alike);
-      return groupBy(everyVersion, ({ group }) => group).map(([wish]) => entryOf(wish, { condition }));
+      return sortedGroups(everyVersion, ({ group }) => group).map(([wish]) => entryOf(wish, { condition }));
     }
-    return groupBy(alike, ({ group }) => group).map((ofGroup) =>
+    return sortedGroups(alike, ({ group }) => group).map((ofGroup) =>
       entryOf(ofGroup[0], { versions: sortedSet(ofGroup.flatMap(({ versions = [] }) => versions)) }),
     );
   });
-  return groupBy(entries, (entry) => JSON.stringify({ ...entry, operations: undefined })).map((alike) => ({
-    ...alike[0],
-    operations: alike.flatMap(({ operations }) => operations),
-  }));
+  return sortedGroups(entries, (entry) => JSON.stringify({ ...entry, operations: undefined })).map(
+    (alike) => ({
+      ...alike[0],
+      operations: alike.flatMap(({ operations }) => operations),
+    }),
+  );
 }
 
 export function webhookEntries(rules: readonly Declaration[]): Record<'validate' | 'mutate', WebhookEntry[]> {

@@ -11,7 +11,8 @@ import {
 } from '../../facts/webhooks.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
 import type { KubeObject } from '../../kube/object.ts';
-import { isToerails, stays, type Surroundings } from './guard.ts';
+import { isToerails } from '../is-toerails.ts';
+import { stays, type Surroundings } from './guard.ts';
 
 /** All the Services of a namespace, or the one that is named. */
 export interface Backend {

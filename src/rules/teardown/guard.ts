@@ -2,6 +2,7 @@
 import type { Context, Target } from '../../engine/rule.ts';
 import { groupOf, type KubeObject, type ResourceType } from '../../kube/object.ts';
 import { shellWord } from '../../text/shell.ts';
+import { isToerails } from '../is-toerails.ts';
 
 const CONFIRM_DELETE = 'toerail/confirm-delete';
 
@@ -14,10 +15,6 @@ export function deleteOf({ group, kind, resource }: ResourceType): Target {
 
 export const NAMESPACE_DELETE = deleteOf({ group: '', kind: 'Namespace', resource: 'namespaces' });
 export const SERVICE_DELETE = deleteOf({ group: '', kind: 'Service', resource: 'services' });
-
-export function isToerails({ metadata }: KubeObject): boolean {
-  return metadata.labels?.['app.kubernetes.io/name'] === 'toerail';
-}
 
 /** Whether the delete goes unguarded: someone confirmed it, or it is Toerail's own removal. */
 export function isWaved(object: KubeObject): boolean {

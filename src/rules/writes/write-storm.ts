@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { wholeNumber } from '../../engine/option-types.ts';
 import { defineRule } from '../../engine/rule.ts';
 import type { WriteHistory } from '../../engine/subject.ts';
+import { placeOf } from '../../kube/object.ts';
 
 /** These words go into an Event, which takes a caller's identifiers but none of their prose. */
 function identifier(name: string): string {
@@ -60,13 +61,12 @@ that only reads is invisible to admission, and so to this rule.`,
       .describe('How long writes are counted together. A shorter window reports sooner, and bursts too.'),
   }),
   *check({ subject, options, versions }) {
-    const { writes, request, kind, namespace, name } = subject;
+    const { writes, request, kind } = subject;
     if (!writes || !request) return;
-    const object = [namespace, name].filter(Boolean).join('/');
     yield {
       path: 'metadata.name',
       message:
-        `${identifier(writes.client)} wrote ${identifier(kind)} ${identifier(object)} ${writes.count} times ` +
+        `${identifier(writes.client)} wrote ${identifier(kind)} ${identifier(placeOf(subject))} ${writes.count} times ` +
         `within ${options.windowMinutes} minutes, past the rate of ${options.writesPerHour} an hour; ${patternOf(writes)}`,
       fix:
         "narrow the controller's watches to the objects and changes that it acts on (label selectors, a " +

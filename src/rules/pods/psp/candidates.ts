@@ -1,6 +1,7 @@
 // Which PodSecurityPolicies come nearest to admitting a pod, and which of them a fix should offer.
 import type { Psp } from '../../../facts/pod-security-policies.ts';
 import { groupBy, memoized } from '../../../kube/indexing.ts';
+import { isToerails } from '../../is-toerails.ts';
 import type { EffectivePod } from '../effective-pod.ts';
 import type { Violation } from '../violation.ts';
 import { defectOf } from './defects.ts';
@@ -36,12 +37,8 @@ export const distinct = memoized((policies: readonly Psp[]): Psp[] => {
 });
 
 function narrowerFirst(first: Psp, second: Psp): number {
+  // The chart's own policy is narrow, but goes when Toerail does, so it is the last to be offered.
   return Number(isToerails(first)) - Number(isToerails(second)) || breadthOf(first) - breadthOf(second);
-}
-
-/** The chart's own policy is narrow, but goes when Toerail does, so it is the last to be offered. */
-export function isToerails({ metadata }: Psp): boolean {
-  return metadata.labels?.['app.kubernetes.io/name'] === 'toerail';
 }
 
 /** Roughly how much a policy allows, so that a fix does not hand out more than it must. */

@@ -11,9 +11,10 @@ import { serviceAccounts } from '../../../facts/service-accounts.ts';
 import { Unknown } from '../../../facts/source.ts';
 import { memoized } from '../../../kube/indexing.ts';
 import type { KubeObject } from '../../../kube/object.ts';
+import { isToerails } from '../../is-toerails.ts';
 import type { EffectivePod } from '../effective-pod.ts';
 import { firstUsable, perhapsUsable } from './access.ts';
-import { admitting, type Candidate, distinct, isToerails, ranked } from './candidates.ts';
+import { admitting, type Candidate, distinct, ranked } from './candidates.ts';
 import { LAST_RELEASE_WITH_PSP } from './violations.ts';
 
 /** What a rule declares in order to call `pspRefusal`. */
