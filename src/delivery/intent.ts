@@ -30,6 +30,30 @@ export function onlyScalesDown({ object, oldObject: old }: Write): boolean {
   return scalesDown && asksForNoMore(object, old);
 }
 
+/** An update that leaves a workload's spec as it was, but for its images. */
+export function onlyChangesImages({ group, object, oldObject }: Write): boolean {
+  return group === 'apps' && oldObject !== undefined && differsOnlyInImages(object.spec, oldObject.spec);
+}
+
+/** Whether two parsed values are equal but for their images. Far quicker than Node's own deep comparison. */
+function differsOnlyInImages(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (Array.isArray(one)) {
+    return (
+      Array.isArray(other) &&
+      one.length === other.length &&
+      one.every((item, index) => differsOnlyInImages(item, other[index]))
+    );
+  }
+  if (!isRecord(one) || !isRecord(other)) return false;
+  for (const key in one) {
+    const isImage = key === 'image' && typeof one[key] === 'string';
+    if (!isImage && !differsOnlyInImages(one[key], other[key])) return false;
+  }
+  for (const key in other) if (!Object.hasOwn(one, key)) return false;
+  return true;
+}
+
 function isLess(count: unknown, other: unknown): boolean {
   return typeof count === 'number' && typeof other === 'number' && count < other;
 }

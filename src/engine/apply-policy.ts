@@ -14,13 +14,14 @@ const MOST_ROUNDS = 16;
 /** The rule's checks that run where this write came in, as one. */
 export function examinationOf(configured: ConfiguredRule, { entryPoint }: Write): Examination {
   const { needs, check = () => [], checks } = configured.rule;
-  if (!checks) return { configured, needs, check };
+  const others = checks?.filter(({ runsIn }) => runsIn.includes(entryPoint)) ?? [];
+  if (others.length === 0) return { configured, needs, check };
   return {
     configured,
     needs,
     *check(context) {
       yield* check(context);
-      for (const other of checks) if (other.runsIn.includes(entryPoint)) yield* other.check(context);
+      for (const other of others) yield* other.check(context);
     },
   };
 }
@@ -40,8 +41,8 @@ export async function applyPolicy(
 
   const outcome: Outcome = { findings: [], undecided: [] };
   examinations.forEach(({ configured: { rule } }, index) => {
-    const { findings = [], undecided, crash, isDeferred } = verdicts[index] ?? {};
-    outcome.findings.push(...findings);
+    const { findings, undecided, crash, isDeferred } = verdicts[index] as Verdict;
+    if (findings.length > 0) outcome.findings.push(...findings);
     if (isDeferred) (outcome.deferred ??= []).push(rule.id);
     if (undecided === undefined) return;
     outcome.undecided.push({

@@ -2,7 +2,7 @@
 import yaml from 'js-yaml';
 import type { Edit } from '../kube/edits.ts';
 import { formatPath, type PathSegments } from '../kube/field-path.ts';
-import { isRecord } from '../kube/object.ts';
+import { isRecord, type KubeObject } from '../kube/object.ts';
 import { Command, type KubeTarget } from './command.ts';
 
 /** Merges fields into the map at a path of the judged object. A list replaces the list that is there. */
@@ -48,6 +48,13 @@ export function setField(path: PathSegments, value: unknown): Step {
   return typeof last === 'number'
     ? { item: path, becomes: value }
     : { in: path.slice(0, -1), set: { [last]: value } };
+}
+
+/** Steps for an object's manifest. They name it, unless it is the one that is judged. */
+export function editOf(object: KubeObject, steps: Fix): Step;
+export function editOf<T extends Fix>(object: KubeObject, steps: T, judged: KubeObject): T | Step;
+export function editOf(object: KubeObject, steps: Fix, judged?: KubeObject): Fix {
+  return object === judged ? steps : { edit: { kind: object.kind, name: object.metadata.name ?? '' }, steps };
 }
 
 /** A value as the fields that lead to it: `{a: {b: value}}`. */

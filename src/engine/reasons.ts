@@ -3,7 +3,7 @@ import { isKubernetesItself, isMadeByController, isMadeByWorkload } from '../del
 import { isGitOpsDryRun, isNeverApplied } from '../delivery/gitops.ts';
 import { isWrittenAfterGate, mayHavePassedGate, UNGUARDED_NAMESPACES } from '../delivery/helm.ts';
 import { isHelmTest } from '../delivery/hooks.ts';
-import { isScaling, onlyScalesDown, onlyUpdatesStatus } from '../delivery/intent.ts';
+import { isScaling, onlyChangesImages, onlyScalesDown, onlyUpdatesStatus } from '../delivery/intent.ts';
 import { isWholeChange } from '../delivery/together.ts';
 import { hasPassedApiServer, isLoneWrite, isStored, type Write } from '../delivery/write.ts';
 import { DRY_RUN_MANAGER } from '../facts/inquiries.ts';
@@ -136,6 +136,12 @@ export const REASONS_TO_SKIP: readonly ReasonToSkip[] = [
       isLoneWrite(write) &&
       write.operation !== 'DELETE' &&
       (isMadeByController(write) || isGitOpsDryRun(write, policy.argocdUsers)),
+  },
+  {
+    id: 'new-image',
+    when: 'A lone update of a workload changes only images, and the rule is about what the update leaves as it was',
+    stops: (rule) => rule.ignoresImages === true,
+    applies: (write) => isLoneWrite(write) && onlyChangesImages(write),
   },
   {
     id: 'scale-down',

@@ -113,6 +113,8 @@ export interface Rule<Options = unknown, T extends KubeObject = KubeObject> {
   runsIn?: readonly EntryPoint[];
   /** It judges an object by those that come with it, so it is silent on the single writes of Helm and controllers. */
   comparesObjects?: boolean;
+  /** It judges what an update changes, and no image bears on that, so the commonest update is spared it. */
+  ignoresImages?: boolean;
   /** Its faults show only when a pod is created, which a chart's test or a Pod that exists may never be. */
   predictsPods?: boolean;
   /** Says nothing of the ReplicaSets, Jobs and Pods that a workload makes: it has judged the workload. */

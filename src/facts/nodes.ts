@@ -2,6 +2,7 @@
 import type { V1NodeSelectorRequirement } from '@kubernetes/client-node';
 import type { KubeObject, Labels } from '../kube/object.ts';
 import type { Amounts } from '../kube/quantity.ts';
+import { anyOf } from '../util/patterns.ts';
 import { defineFact, identity, keepKeys } from './fact.ts';
 
 export interface Taint {
@@ -13,14 +14,12 @@ export interface Taint {
 export type Node = KubeObject<{ taints?: Taint[] }, { allocatable?: Amounts; capacity?: Amounts }>;
 
 /** What a node carries only while it starts, is unwell, is cordoned or is on its way out. */
-const PASSING_TAINT = new RegExp(
+const PASSING_TAINT = anyOf(
   [
     /^(node\.(cloudprovider\.)?kubernetes\.io|readiness\.k8s\.io)\//,
     /^(startup|status|ignore)-taint\.|ClusterAutoscaler$|^karpenter\.sh\/disrupt/,
     /not-?ready|uninitialized|unregistered|termination|\/(drain|draining|kured.*)$/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
+  ],
   'i',
 );
 

@@ -2,7 +2,7 @@ import { type MistypedField, mistypedFieldsOf } from '../kube/decode.ts';
 import { valueAt } from '../kube/edits.ts';
 import { formatPath } from '../kube/field-path.ts';
 import { isKind } from '../kube/kinds.ts';
-import { groupOf, kindAndName, type KubeObject, type ResourceType } from '../kube/object.ts';
+import { groupOf, kindAndName, kindIdOf, type KubeObject, type ResourceType } from '../kube/object.ts';
 import { covers, type Fact } from './fact.ts';
 import { ObjectTable } from './object-table.ts';
 import { Unknown } from './source.ts';
@@ -17,7 +17,7 @@ export class ObjectSet {
 
   constructor(readonly objects: readonly KubeObject[] = []) {
     for (const object of objects) {
-      const key = `${object.kind}.${groupOf(object.apiVersion)}`;
+      const key = kindIdOf(object);
       const table = this.#byKind.get(key) ?? new ObjectTable();
       table.set(object);
       this.#byKind.set(key, table);

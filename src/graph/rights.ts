@@ -91,14 +91,20 @@ export function batchAllows(batch: ObjectSet, workload: KubeObject, right: Right
   });
 }
 
-const allowedIn = memoized<ObjectSet, Map<string, KubeObject[]>>(() => new Map());
+const holdersIn = memoized((batch: ObjectSet) => ({
+  bound: batch.objects.filter((object) => rolesOf(object, batch).length > 0),
+  byRight: new Map<string, KubeObject[]>(),
+}));
 
 /** The workloads to which the batch gives a right. */
 export function workloadsAllowed(batch: ObjectSet, right: Right): readonly KubeObject[] {
+  const { bound, byRight } = holdersIn(batch);
   const key = `${right.verbs.join()} ${right.resource}.${right.group} ${right.namespace}`;
-  const allowed =
-    allowedIn(batch).get(key) ?? batch.objects.filter((object) => batchAllows(batch, object, right));
-  allowedIn(batch).set(key, allowed);
+  // A release may span hundreds of namespaces, and few of its workloads have the right in any.
+  const candidates = (): readonly KubeObject[] =>
+    right.namespace ? workloadsAllowed(batch, { ...right, namespace: undefined }) : bound;
+  const allowed = byRight.get(key) ?? candidates().filter((object) => batchAllows(batch, object, right));
+  byRight.set(key, allowed);
   return allowed;
 }
 

@@ -19,7 +19,8 @@ const lettersOf = (text: string): string => text.split('').sort().join('');
  */
 export function isTypo(first: string, second: string): boolean {
   if (first === second || Math.max(first.length, second.length) > LONGEST_NAME) return false;
-  const [one, other] = [normalized(first), normalized(second)];
+  const one = normalized(first);
+  const other = normalized(second);
   if (one === other) return true;
   const edits = Math.abs(one.length - other.length) > 1 ? Infinity : distance(one, other);
   if (edits > 2 || one.replace(SERIAL, '') === other.replace(SERIAL, '')) return false;

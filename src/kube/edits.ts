@@ -14,7 +14,7 @@ export interface PatchOperation {
 }
 
 export function childOf(parent: unknown, key: string | number): unknown {
-  const isContainer = Array.isArray(parent) || isRecord(parent);
+  const isContainer = typeof parent === 'object' && parent !== null;
   return isContainer && Object.hasOwn(parent, key) ? (parent as Record<string, unknown>)[key] : undefined;
 }
 

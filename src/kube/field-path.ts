@@ -55,7 +55,7 @@ export function stepsOfPattern(pattern: string): readonly PathStep[] {
 
 function keysFor(step: PathStep, value: unknown): PathSegments {
   if (typeof step !== 'string') return step;
-  if (Array.isArray(value)) return [...value.keys()];
+  if (Array.isArray(value)) return value.map((_, index) => index);
   return step === '*' && typeof value === 'object' && value !== null ? Object.keys(value) : [];
 }
 
@@ -70,23 +70,28 @@ export function itemsOf(field: Field): Field[] {
 
 /** The fields that are set at a pattern, each with its own path. */
 export function fieldsAt(root: Field, pattern: string): Field[] {
-  const [steps, path] = [stepsOfPattern(pattern), [...root.path]];
   const fields: Field[] = [];
-  // Most patterns lead nowhere, so a path is copied only once it has led to a field.
-  function visit(value: unknown, depth: number): void {
-    const step = steps[depth];
-    if (step === undefined) return void fields.push({ path: [...path], value });
-    for (const key of keysFor(step, value)) {
-      const child = childOf(value, key);
-      if (child === undefined || child === null) continue;
-      path.push(key);
-      visit(child, depth + 1);
-      path.pop();
-    }
-  }
-  if (steps.length === 0) return [root];
-  visit(root.value, 0);
+  collect(root.value, stepsOfPattern(pattern), [], root.path, fields);
   return fields;
+}
+
+/** Most patterns lead nowhere, so a path is put together only once it has led to a field. */
+function collect(
+  value: unknown,
+  steps: readonly PathStep[],
+  taken: (string | number)[],
+  start: PathSegments,
+  fields: Field[],
+): void {
+  const step = steps[taken.length];
+  if (step === undefined) return void fields.push({ path: start.concat(taken), value });
+  for (const key of keysFor(step, value)) {
+    const child = childOf(value, key);
+    if (child === undefined || child === null) continue;
+    taken.push(key);
+    collect(child, steps, taken, start, fields);
+    taken.pop();
+  }
 }
 
 /** The values that are set at a pattern. One that is a list gives its items. */

@@ -67,6 +67,11 @@ export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf('/') + 1);
 }
 
+/** `Queue.example.com`, and `Service.` in the core group. */
+export function kindIdOf({ apiVersion, kind }: Pick<KubeObject, 'apiVersion' | 'kind'>): string {
+  return `${kind}.${groupOf(apiVersion)}`;
+}
+
 /** Reads `Queue.example.com`. */
 export function kindNamed(id: string): Pick<ResourceType, 'group' | 'kind'> {
   const [kind = '', ...group] = id.split('.');
@@ -90,6 +95,11 @@ export function placeOf({ namespace, name = '' }: Pick<Metadata, 'namespace' | '
 /** `Service "shop/orders"`, without the namespace if that is `home`. */
 export function kindAndName({ kind, metadata }: KubeObject, home?: string): string {
   return `${kind} "${metadata.namespace === home ? metadata.name : placeOf(metadata)}"`;
+}
+
+/** `Service "orders"` */
+export function nameOf(object: KubeObject): string {
+  return kindAndName(object, object.metadata.namespace);
 }
 
 /** The value of a label or annotation. In a file it may be a bare `true` or number, or null. */

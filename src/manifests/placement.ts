@@ -1,7 +1,7 @@
 import { placed } from '../delivery/write.ts';
 import { type Crd, crds } from '../facts/crds.ts';
 import { isKind } from '../kube/kinds.ts';
-import { groupOf, type KubeObject } from '../kube/object.ts';
+import { kindIdOf, type KubeObject } from '../kube/object.ts';
 
 /** `placed`, which also knows the scope of the kinds that CRDs among the objects, or in `known`, define. */
 export function placeAll(
@@ -16,7 +16,7 @@ export function placeAll(
       .map(({ spec }) => `${spec?.names?.kind}.${spec?.group}`),
   );
   return objects.map((object) =>
-    clusterScoped.has(`${object.kind}.${groupOf(object.apiVersion)}`)
+    clusterScoped.has(kindIdOf(object))
       ? { ...object, metadata: { ...object.metadata, namespace: undefined } }
       : placed(object, namespace),
   );

@@ -28,8 +28,8 @@ export async function mapInTurns<Item, Result>(
   const queue = items.entries();
   const work = async (): Promise<void> => {
     for (const [index, item] of queue) {
-      // An item does its work after several awaits, so all that began in one turn would hold the event loop together.
-      await (lastStart = lastStart.then(() => nextTurn()));
+      // In single file, or all would see that the turn has time left before any had used it.
+      await (lastStart = lastStart.then(takeTurns));
       results[index] = await map(item);
     }
   };

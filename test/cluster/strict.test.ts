@@ -58,6 +58,20 @@ t.test('under strict.yaml', needsCluster('1.34'), async (t) => {
     t.strictSame(failuresOf([replaced]), []);
   });
 
+  await t.test('a dry run of an application that brings its own class', async (t) => {
+    const where = await newNamespace();
+    const web = structuredClone(LIFE[0].objects.find(({ kind }) => kind === 'Deployment'));
+    web.spec.template.spec.priorityClassName = 'storefront';
+    const priority = {
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      metadata: { name: 'storefront' },
+    };
+    const tried = await cluster.tryApply([priority, web], '-n', where, '--dry-run=server');
+    t.match(tried, { status: 0, stderr: /Warning: .*PriorityClass "storefront" does not exist/ });
+    t.match(await cluster.tryApply([web], '-n', where), { status: 1, stderr: /PriorityClass "storefront"/ });
+  });
+
   for (const [index, { kind, word, objects }] of SLIPS.entries()) {
     await t.test(`"${word}" in a ${kind}`, async (t) => {
       const empty = await newNamespace();
@@ -85,25 +99,29 @@ t.test('under strict.yaml', needsCluster('1.34'), async (t) => {
     let tried = 0;
     for (const { name, namespace: home, load } of shuffled(installs())) {
       if (tried === INSTALLS) break;
-      const { crds, namespaces, objects } = load();
+      const { crds, namespaces, objects: written } = load();
+      // ko builds these images and fills in their names before it applies a file.
+      const objects: any[] = JSON.parse(JSON.stringify(written).replaceAll('ko://', ''));
       if (namespaces.length > 0) await cluster.apply(namespaces);
       await cluster.installCrds(crds);
-      await cluster.installCrds(await standInsFor(objects));
+      const standIns = await standInsFor(objects);
+      await cluster.installCrds(standIns);
       const { findings } = await check(objects, home);
-      if (findings.length > 0) {
-        t.comment(
-          `${name} is left out, for ${[...new Set(findings.map(({ rule }: any) => rule))].join(', ')}`,
-        );
-        continue;
+      for (const { rule, message } of findings) t.comment(`${name} is left out, for ${rule}: ${message}`);
+      if (findings.length === 0) {
+        const toolName = tools[tried++ % tools.length];
+        const tool = toolsFor(cluster, home)[toolName];
+        const results = [
+          ...(await tool.apply(objects)),
+          ...(await tool.apply(objects.map(restarted), objects)),
+          ...(await tool.remove(objects)),
+        ];
+        t.strictSame(failuresOf(results), [], `${name} with ${toolName}`);
       }
-      const toolName = tools[tried++ % tools.length];
-      const tool = toolsFor(cluster, home)[toolName];
-      const results = [
-        ...(await tool.apply(objects)),
-        ...(await tool.apply(objects.map(restarted), objects)),
-        ...(await tool.remove(objects)),
-      ];
-      t.strictSame(failuresOf(results), [], `${name} with ${toolName}`);
+      // Two installs may bring different versions of one CRD.
+      const names = [...crds, ...standIns].map(({ metadata }) => metadata.name);
+      if (names.length > 0)
+        t.strictSame(failuresOf([await cluster.kubectl(['delete', 'crd', ...names])]), [], `its CRDs`);
     }
     t.ok(tried > 0, `${tried} were tried`);
   });

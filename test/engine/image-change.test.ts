@@ -1,5 +1,8 @@
 import t from 'tap';
-import { differsOnlyInImages } from '../../src/kube/image-change.ts';
+import { onlyChangesImages } from '../../src/delivery/intent.ts';
+
+const differsOnlyInImages = (spec: object, old: object) =>
+  onlyChangesImages({ group: 'apps', object: { spec }, oldObject: { spec: old } } as any);
 
 t.test('only an image may differ', async (t) => {
   const pod = (container: object, more = {}) => ({ containers: [{ image: 'a:1', ...container }], ...more });

@@ -91,6 +91,7 @@ const SCENES = {
     { object: OF_HELM, request: { fieldManager: 'helm' }, rule: { comparesObjects: true } },
   ],
   'mid-change': [undefined, { object: OWNED, request: CONTROLLER, rule: { comparesObjects: true } }],
+  'new-image': [undefined, { old: web(), rule: { ignoresImages: true } }],
   'scale-down': [undefined, { old: web({}, { replicas: 3 }) }],
   'runs-elsewhere': [undefined, { rule: { runsIn: ['check'] } }],
   off: [undefined, { settings: { overrides: [{ action: 'off', namespaces: ['shop'] }] } }],

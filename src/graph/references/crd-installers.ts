@@ -6,7 +6,7 @@ import { crds } from '../../facts/crds.ts';
 import { ObjectSet } from '../../facts/object-set.ts';
 import { valueAt } from '../../kube/edits.ts';
 import { memoized } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject } from '../../kube/object.ts';
+import { groupOf, kindIdOf, type KubeObject } from '../../kube/object.ts';
 import { isBuiltInGroup } from '../../model/apis/kubernetes-apis.ts';
 import { hasUnseenRights } from '../evidence.ts';
 import { CREATE, workloadsAllowed } from '../rights.ts';
@@ -20,8 +20,7 @@ const PACKAGE =
 
 const isCustom = ({ apiVersion }: KubeObject): boolean => !isBuiltInGroup(groupOf(apiVersion));
 
-const isPackage = ({ apiVersion, kind }: KubeObject): boolean =>
-  PACKAGE.test(`${kind}.${groupOf(apiVersion)}`);
+const isPackage = (object: KubeObject): boolean => PACKAGE.test(kindIdOf(object));
 
 function kindsDefinedBy(object: KubeObject): unknown[] {
   return isCustom(object)

@@ -9,8 +9,9 @@ import { podTemplates } from '../../facts/pod-templates.ts';
 import { type Workload, workloads } from '../../facts/workloads.ts';
 import { keepPaths } from '../../kube/field-path.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject } from '../../kube/object.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { allOf } from '../../model/all-of.ts';
+import { anyOf } from '../../util/patterns.ts';
 import { correctionOf } from '../typos.ts';
 import { referencesOf } from './find.ts';
 import { INGRESS_ANNOTATIONS } from './ingresses.ts';
@@ -26,7 +27,7 @@ export interface Dependent {
   reference: Reference;
 }
 
-const ANNOTATIONS_READ = new RegExp(`${RELEASE_ANNOTATIONS.source}|${INGRESS_ANNOTATIONS.source}`);
+const ANNOTATIONS_READ = anyOf([RELEASE_ANNOTATIONS, INGRESS_ANNOTATIONS]);
 
 const pathsReadBy = memoized((rows: readonly Row[]) =>
   rows
@@ -137,14 +138,13 @@ const namesIn = memoized((index: ReadonlyMap<string, unknown>) => [...index.keys
 
 /** What is in the batch is judged itself, or is deleted too. */
 export function staysAsItIs(object: KubeObject, { batch, write }: Context): boolean {
-  const { name = '', namespace, deletionTimestamp } = object.metadata;
-  const type = { group: groupOf(object.apiVersion), kind: object.kind };
+  const { namespace, deletionTimestamp } = object.metadata;
   const losesItsNamespace =
     write.operation === 'DELETE' && batch.find({ group: '', kind: 'Namespace' }, namespace ?? '');
   // A revision that drops one of its objects replaces or drops each of the others too.
   const release = write.operation === 'DELETE' && write.release && helmReleaseIdOf(write.object);
   const goesWithIt = release === helmReleaseIdOf(object) && Boolean(release) && !isKeptByHelm(object);
-  return !deletionTimestamp && !losesItsNamespace && !goesWithIt && !batch.find(type, name, namespace);
+  return !deletionTimestamp && !losesItsNamespace && !goesWithIt && !batch.whole(object);
 }
 
 /** The templates of a namespace's workloads, in a list for each kind. Memory says which kinds are worth a request. */

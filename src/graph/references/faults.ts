@@ -12,6 +12,7 @@ import { groupOf } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { isBuiltInGroup } from '../../model/apis/kubernetes-apis.ts';
 import { isIdle } from '../../model/pod/makers.ts';
+import type { NearMiss } from '../near-misses.ts';
 import { type Resolution, resolve, RESOLVE_NEEDS } from '../resolve.ts';
 import { CREATOR_NEEDS, isCreatableIn } from '../rights.ts';
 import { editing, named, pointingAt, quoted, toKind } from './edits.ts';
@@ -22,13 +23,11 @@ import { CLAIM, CLUSTER_ISSUER, CONFIG_MAP, ISSUER, SECRET, SERVICE, SERVICE_ACC
 import type { Reference, Row, Uses, Wanted } from './row.ts';
 import { creating, inSource } from './sources.ts';
 import { crdOf } from './supplies.ts';
-import { REFERRERS } from './table.ts';
+import { REFERRERS, rowsReportedBy } from './table.ts';
 
 /** What it takes to follow the rows of one rule. With none, every row, as a policy may add one to any kind. */
 export function referenceNeeds(rule?: Row['reportedBy']): Need[] {
-  const rows = REFERRERS.flatMap((referrer) => referrer.rows).filter(
-    ({ reportedBy }) => !rule || reportedBy === rule,
-  );
+  const rows = (rule ? rowsReportedBy(rule) : REFERRERS).flatMap((referrer) => referrer.rows);
   const kinds = new Set(rows.flatMap(({ to }) => to).flatMap((to) => to.need ?? to.fact ?? []));
   return [...kinds, ...RESOLVE_NEEDS, ...CREATOR_NEEDS, servicesWithPorts];
 }
@@ -110,10 +109,11 @@ export function faultsOfAnswer(uses: Uses, answer: Resolution, context: Context)
   }
 }
 
-export function certaintyOf(uses: Uses, { object }: Context, isInDoubt = false): Certainty {
+export function certaintyOf(uses: Uses, { object, write }: Context, isInDoubt = false): Certainty {
   const mayDoWithout = uses.every(({ row }) => row.isGuess ?? row.mayDoWithout);
   if (isInDoubt || mayDoWithout || isIdle(object)) return 'likely';
-  return uses[0].to.isPlatform ? 'certain' : 'pending';
+  // A dry run stores nothing, so it cannot see a class that comes first in the same change.
+  return uses[0].to.isPlatform && !write.request?.dryRun ? 'certain' : 'pending';
 }
 
 /** The use to report: one that cannot do without the target, if there is one. */
@@ -150,6 +150,12 @@ function absentFault(uses: Uses, answer: Extract<Resolution, { is: 'absent' }>, 
   };
 }
 
+/** What to say of the other object, where it is not simply that it exists. */
+const BESIDE: Partial<Record<NearMiss['sign'], (other: string) => string>> = {
+  spelling: (other) => `and other objects name ${other}`,
+  others: (other) => `which has only others, such as ${other}`,
+};
+
 function nearMissFault(
   uses: Uses,
   answer: Extract<Resolution, { is: 'near-miss' }>,
@@ -173,7 +179,7 @@ function nearMissFault(
     ...fault,
     message: unseen
       ? `these files have no ${named(reference)}, but have ${sign === 'others' ? 'only others, such as ' : ''}${other}, ${so} unless the cluster has it`
-      : `${lack}, ${sign === 'spelling' ? `and other objects name ${other}` : `but ${other} does`}, ${so}`,
+      : `${lack}, ${BESIDE[sign]?.(other) ?? `but ${other} does`}, ${so}`,
     fix:
       steps.length === 0
         ? create

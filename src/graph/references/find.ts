@@ -2,7 +2,7 @@
 import { childOf } from '../../kube/edits.ts';
 import { type Field, fieldOf, fieldsAt } from '../../kube/field-path.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject } from '../../kube/object.ts';
+import { groupOf, kindIdOf, type KubeObject } from '../../kube/object.ts';
 import { isClusterScoped } from '../../kube/scope.ts';
 import { isTypo } from '../typos.ts';
 import { guessedTableOf } from './guessed-rows.ts';
@@ -75,8 +75,7 @@ export function referencesOf(object: KubeObject, table: readonly Referrer[] = RE
     path.pop();
   }
 
-  const referrers =
-    byKind(table).get(`${object.kind}.${groupOf(object.apiVersion)}`) ?? guessedTableOf(object);
+  const referrers = byKind(table).get(kindIdOf(object)) ?? guessedTableOf(object);
   if (referrers.length > 0) walk(object, treeOf(referrers));
   return found;
 }

@@ -3,7 +3,7 @@ import { groupBy } from '../../kube/indexing.ts';
 import { groupOf, isRecord, type KubeObject } from '../../kube/object.ts';
 import { isBuiltInGroup } from '../../model/apis/kubernetes-apis.ts';
 import { CONFIG_MAP, SECRET } from './referents.ts';
-import type { Referrer, Row } from './row.ts';
+import { isOptional, type Referrer, type Row } from './row.ts';
 
 const SHAPES = [
   { field: /^secret(Key)?Ref$|Secret(Key)?Ref$/, to: SECRET },
@@ -27,7 +27,7 @@ function* rowsWithin(value: unknown, at: string, depth: number): Generator<Row> 
         namespace: 'namespace',
         to: [to],
         consequence: 'its controller will probably fail',
-        unless: ({ optional }) => optional === true,
+        unless: isOptional,
         // The field may name what the controller makes.
         onlyNearMiss: true,
         isGuess: true,

@@ -3,6 +3,7 @@ import type { Facts } from '../../engine/facts.ts';
 import { type IngressClass, ingressClasses } from '../../facts/ingress-classes.ts';
 import { childOf } from '../../kube/edits.ts';
 import type { KubeObject } from '../../kube/object.ts';
+import { anyOf } from '../../util/patterns.ts';
 import type { Holder, Surroundings } from './row.ts';
 
 const REDIRECT = /\/(permanent|temporal)-redirect$/;
@@ -11,9 +12,7 @@ const REDIRECT = /\/(permanent|temporal)-redirect$/;
 const OTHER_CERTIFICATES = /\/(ssl-passthrough|tls-cert-keyvault-uri)$|^cert\.gardener\.cloud\/purpose$/;
 
 /** The annotations that decide what an Ingress's references mean. */
-export const INGRESS_ANNOTATIONS = new RegExp(
-  `${REDIRECT.source}|${OTHER_CERTIFICATES.source}|^kubernetes\\.io/ingress\\.class$`,
-);
+export const INGRESS_ANNOTATIONS = anyOf([REDIRECT, OTHER_CERTIFICATES, /^kubernetes\.io\/ingress\.class$/]);
 
 export const INGRESS_NGINX = 'k8s.io/ingress-nginx';
 

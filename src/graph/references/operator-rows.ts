@@ -1,13 +1,8 @@
 // What the custom resources that GitOps repositories hold most name.
 import { NOT_BOOKKEEPING } from '../../delivery/argocd.ts';
 import { childOf } from '../../kube/edits.ts';
-import { resourceOf } from '../../kube/object.ts';
 import { APP_PROJECT, CLAIM, CONFIG_MAP, custom, type Referent, SECRET } from './referents.ts';
-import type { Holder, Referrer, Row } from './row.ts';
-
-function from(group: string, kinds: string, ...rows: Row[]): Referrer[] {
-  return kinds.split(' ').map((kind) => ({ group, kind, resource: resourceOf(kind), rows }));
-}
+import { isOptional, type Referrer, referrers, type Row } from './row.ts';
 
 /** The usual `{name, kind, namespace}`. Each field but the name may be left out. */
 function ref(at: string, to: Row['to'], consequence: string, more?: Partial<Row>): Row {
@@ -18,8 +13,6 @@ function secret(at: string, consequence: string, more?: Partial<Row>): Row {
   return { at, name: 'name', key: 'key', to: [SECRET], consequence, ...more };
 }
 
-const isOptional = ({ optional }: Holder): boolean => optional === true;
-
 const CNPG = 'postgresql.cnpg.io';
 const POSTGRES = custom(`Cluster.${CNPG}`, 'v1');
 const OBJECT_STORE = custom('ObjectStore.barmancloud.cnpg.io', 'v1');
@@ -28,7 +21,7 @@ const NO_BACKUP = 'no backup or WAL is written';
 const NO_DATABASE = 'the database cannot be set up';
 
 const CLOUDNATIVE_PG = [
-  ...from(
+  ...referrers(
     CNPG,
     'Cluster',
     secret(`spec.backup.barmanObjectStore.${CREDENTIALS}`, NO_BACKUP),
@@ -39,8 +32,8 @@ const CLOUDNATIVE_PG = [
     secret('spec.bootstrap.*.secret', NO_DATABASE, { mayDoWithout: true }),
     secret('spec.superuserSecret', 'the superuser gets no password', { mayDoWithout: true }),
   ),
-  ...from('barmancloud.cnpg.io', 'ObjectStore', secret(`spec.configuration.${CREDENTIALS}`, NO_BACKUP)),
-  ...from(
+  ...referrers('barmancloud.cnpg.io', 'ObjectStore', secret(`spec.configuration.${CREDENTIALS}`, NO_BACKUP)),
+  ...referrers(
     CNPG,
     'ScheduledBackup Pooler Database',
     ref('spec.cluster', [POSTGRES], 'it has no database to act on'),
@@ -53,13 +46,13 @@ const STORES = ['SecretStore', 'ClusterSecretStore'].map((kind) =>
 const NOT_SYNCED = 'the Secret is never synced';
 
 const EXTERNAL_SECRETS = [
-  ...from(
+  ...referrers(
     'external-secrets.io',
     'ExternalSecret',
     ref('spec.secretStoreRef', STORES, NOT_SYNCED),
     ref('spec.data|dataFrom[].sourceRef.storeRef', STORES, NOT_SYNCED),
   ),
-  ...from('external-secrets.io', 'PushSecret', ref('spec.secretStoreRefs[]', STORES, NOT_SYNCED)),
+  ...referrers('external-secrets.io', 'PushSecret', ref('spec.secretStoreRefs[]', STORES, NOT_SYNCED)),
 ];
 
 const SOURCE = 'source.toolkit.fluxcd.io';
@@ -72,7 +65,7 @@ const settings = (at: string, more?: Partial<Row>): Row =>
   ref(at, [CONFIG_MAP, SECRET], NOT_RECONCILED, { unless: isOptional, ...more });
 
 const FLUX = [
-  ...from(
+  ...referrers(
     'kustomize.toolkit.fluxcd.io',
     'Kustomization',
     ref('spec.sourceRef', sources('GitRepository OCIRepository Bucket'), NOT_RECONCILED),
@@ -80,7 +73,7 @@ const FLUX = [
     secret('spec.decryption|kubeConfig.secretRef', NOT_RECONCILED),
     settings('spec.postBuild.substituteFrom[]'),
   ),
-  ...from(
+  ...referrers(
     'helm.toolkit.fluxcd.io',
     'HelmRelease',
     ref('spec.chart.spec.sourceRef', sources('HelmRepository GitRepository Bucket'), NOT_RECONCILED),
@@ -88,7 +81,7 @@ const FLUX = [
     dependsOn('HelmRelease.helm.toolkit.fluxcd.io', 'v2 v2beta2'),
     settings('spec.valuesFrom[]', { key: 'valuesKey' }),
   ),
-  ...from(
+  ...referrers(
     SOURCE,
     'GitRepository OCIRepository HelmRepository Bucket',
     secret('spec.secretRef|certSecretRef', 'Flux cannot fetch it'),
@@ -99,7 +92,7 @@ const SNAPSHOTS = 'snapshot.storage.k8s.io';
 const isTaken: Row['unless'] = (_, { object }) => object.status;
 
 const VOLUME_SNAPSHOTS: Referrer[] = [
-  ...from(
+  ...referrers(
     SNAPSHOTS,
     'VolumeSnapshot',
     ...[
@@ -108,7 +101,7 @@ const VOLUME_SNAPSHOTS: Referrer[] = [
     ].map((row) => ({ ...row, consequence: 'no snapshot is taken', unless: isTaken, mayDoWithout: true })),
   ),
   // A claim that is bound no longer needs its source, and a file does not show that it is.
-  ...from(
+  ...referrers(
     '',
     'PersistentVolumeClaim',
     ref(
@@ -123,7 +116,7 @@ const VOLUME_SNAPSHOTS: Referrer[] = [
   ),
 ];
 
-const ARGO_CD: Referrer[] = from('argoproj.io', 'Application', {
+const ARGO_CD: Referrer[] = referrers('argoproj.io', 'Application', {
   at: 'spec',
   name: 'project',
   to: [APP_PROJECT],
@@ -138,7 +131,7 @@ export const OPERATOR_REFERRERS: readonly Referrer[] = [
   ...FLUX,
   ...VOLUME_SNAPSHOTS,
   ...ARGO_CD,
-  ...from(
+  ...referrers(
     'cert-manager.io',
     'Issuer',
     secret('spec.ca', 'the issuer never becomes ready', { name: 'secretName' }),

@@ -17,7 +17,7 @@ import {
   SERVICE_ACCOUNT,
   STORAGE_CLASS,
 } from './referents.ts';
-import type { Holder, Row, Surroundings } from './row.ts';
+import { type Holder, isOptional, type Row, type Surroundings } from './row.ts';
 
 const CONTAINERS = 'initContainers|containers|ephemeralContainers[]';
 /** `db.shop.svc`, also inside a URL or after a pod's name. */
@@ -46,8 +46,6 @@ export function secretProviderClassesOf(object: KubeObject): unknown[] {
     csi && mountedBy(object).has(name) ? [csi.volumeAttributes?.secretProviderClass] : [],
   );
 }
-
-const isOptional = ({ optional }: Holder): boolean => optional === true;
 
 /** The kubelet sets up only the volumes that a container mounts. */
 function isNotNeeded(holder: Holder, around: Surroundings): unknown {

@@ -1,6 +1,6 @@
 // Where Ingresses and routers send traffic.
 import { childOf } from '../../kube/edits.ts';
-import { type KubeObject, resourceOf } from '../../kube/object.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { hasOtherCertificates, sendsNothingOn } from './ingresses.ts';
 import { serviceOfHost } from './istio-hosts.ts';
 import {
@@ -19,7 +19,7 @@ import {
   traefikServiceOf,
   VIRTUAL_NODE,
 } from './referents.ts';
-import type { Holder, Referrer, Row } from './row.ts';
+import { type Holder, type Referrer, referrers, type Row } from './row.ts';
 
 /** A canary often has its place in a route before it exists. */
 const getsNothing = ({ weight, percent }: Holder): boolean => (weight ?? percent) === 0;
@@ -174,12 +174,16 @@ function traefik(group: string): Referrer[] {
     ...routers(group, 'v1alpha1', 'IngressRoute IngressRouteTCP IngressRouteUDP', [
       row('spec.routes[].services[]'),
     ]),
-    ...routers(group, undefined, 'IngressRoute', [
+    ...referrers(
+      group,
+      'IngressRoute',
       own('spec.routes[].middlewares[]', 'Middleware', 'Traefik drops the route'),
       ...tls,
-    ]),
-    ...routers(group, undefined, 'IngressRouteTCP', tls),
-    ...routers(group, undefined, 'Middleware', [
+    ),
+    ...referrers(group, 'IngressRouteTCP', ...tls),
+    ...referrers(
+      group,
+      'Middleware',
       own('spec.chain.middlewares[]', 'Middleware', 'Traefik drops the routes that use it'),
       {
         at: 'spec.basicAuth|digestAuth',
@@ -187,7 +191,7 @@ function traefik(group: string): Referrer[] {
         to: [SECRET],
         consequence: 'Traefik drops the routes that use it',
       },
-    ]),
+    ),
     ...routers(group, 'v1alpha1', 'TraefikService', [
       row('spec.weighted|highestRandomWeight.services[]'),
       row('spec.mirroring'),
@@ -202,15 +206,9 @@ function isRevisionToCome(target: Holder, { object }: { object: KubeObject }): b
   return getsNothing(target) || revisionName === named || /-\d{5}$/.test(String(revisionName));
 }
 
-function routers(
-  group: string,
-  versions: string | undefined,
-  kinds: string,
-  rows: readonly Row[],
-): Referrer[] {
-  return kinds
-    .split(' ')
-    .map((kind) => ({ group, kind, resource: resourceOf(kind), rows, versions: versions?.split(' ') }));
+/** Kinds that are also read backwards, at one of these versions. */
+function routers(group: string, versions: string, kinds: string, rows: readonly Row[]): Referrer[] {
+  return referrers(group, kinds, ...rows).map((referrer) => ({ ...referrer, versions: versions.split(' ') }));
 }
 
 const OCI = 'servicemesh.oci.oracle.com';
@@ -220,7 +218,7 @@ export const ROUTING_REFERRERS: readonly Referrer[] = [
   ...routers('networking.k8s.io', 'v1', 'Ingress', INGRESS_ROWS),
   // At admission such an Ingress arrives in the newer group.
   { group: 'extensions', kind: 'Ingress', resource: 'ingresses', rows: INGRESS_ROWS, webhook: 'none' },
-  ...routers('gateway.networking.k8s.io', undefined, 'Gateway', ROWS_OF_GATEWAY),
+  ...referrers('gateway.networking.k8s.io', 'Gateway', ...ROWS_OF_GATEWAY),
   ...routers('networking.istio.io', 'v1 v1beta1', 'VirtualService', ISTIO_ROWS),
   ...routers('gateway.networking.k8s.io', 'v1 v1beta1 v1alpha2', 'HTTPRoute', GATEWAY_ROWS),
   ...routers(
@@ -254,20 +252,28 @@ export const ROUTING_REFERRERS: readonly Referrer[] = [
       consequence: 'Argo Rollouts marks the Rollout as invalid',
     }),
   ]),
-  ...routers(OCI, undefined, 'VirtualServiceRouteTable', [
+  ...referrers(
+    OCI,
+    'VirtualServiceRouteTable',
     inMesh(OCI_DESTINATIONS, 'virtualDeployment.ref', [OCI_DEPLOYMENT]),
-  ]),
-  ...routers(OCI, undefined, 'IngressGatewayRouteTable', [
+  ),
+  ...referrers(
+    OCI,
+    'IngressGatewayRouteTable',
     inMesh(OCI_DESTINATIONS, 'virtualService.ref', [OCI_SERVICE]),
-  ]),
-  ...routers('appmesh.k8s.aws', undefined, 'VirtualRouter', [
+  ),
+  ...referrers(
+    'appmesh.k8s.aws',
+    'VirtualRouter',
     inMesh(
       'spec.routes[].httpRoute|http2Route|grpcRoute|tcpRoute.action.weightedTargets[]',
       'virtualNodeRef',
       [VIRTUAL_NODE],
     ),
-  ]),
-  ...routers('serving.knative.dev', undefined, 'Service Route', [
+  ),
+  ...referrers(
+    'serving.knative.dev',
+    'Service Route',
     backend('spec.traffic[]', { name: 'revisionName', to: [REVISION], unless: isRevisionToCome }),
-  ]),
+  ),
 ];

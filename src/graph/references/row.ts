@@ -3,10 +3,12 @@ import type { Target } from '../../engine/rule.ts';
 import type { Fact } from '../../facts/fact.ts';
 import type { PathSegments } from '../../kube/field-path.ts';
 import type { NonEmpty } from '../../kube/indexing.ts';
-import type { KubeObject, ResourceType } from '../../kube/object.ts';
+import { type KubeObject, resourceOf, type ResourceType } from '../../kube/object.ts';
 import type { Referent } from './referents.ts';
 
 export type Holder = Readonly<Record<string, unknown>>;
+
+export const isOptional = ({ optional }: Holder): boolean => optional === true;
 
 export interface Surroundings {
   object: KubeObject;
@@ -105,3 +107,8 @@ export interface Reference {
 
 /** The references of one object to one target. */
 export type Uses = Readonly<NonEmpty<Reference>>;
+
+/** The same rows for several kinds of one group. */
+export function referrers(group: string, kinds: string, ...rows: readonly Row[]): Referrer[] {
+  return kinds.split(' ').map((kind) => ({ group, kind, resource: resourceOf(kind), rows }));
+}

@@ -1,14 +1,15 @@
 // The table of what makes objects that nobody applies.
-import { flowYaml, setField, type Step } from '../../engine/fix.ts';
+import { editOf, flowYaml, setField, type Step } from '../../engine/fix.ts';
 import type { Context } from '../../engine/rule.ts';
 import { customType, objectsWithFields } from '../../facts/custom-resources.ts';
 import type { Fact } from '../../facts/fact.ts';
 import { ObjectSet } from '../../facts/object-set.ts';
 import { statefulSets } from '../../facts/workloads.ts';
 import { memoized } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject } from '../../kube/object.ts';
+import { groupOf, kindIdOf, type KubeObject } from '../../kube/object.ts';
 import { parsePath, valuesAt } from '../../kube/field-path.ts';
 import { isBuiltInGroup } from '../../model/apis/kubernetes-apis.ts';
+import { anyOf } from '../../util/patterns.ts';
 import { secretProviderClassesOf } from './pod-rows.ts';
 
 export interface Supplier {
@@ -114,7 +115,7 @@ export const SUPPLIERS: readonly Supplier[] = [
     ...stored('ExternalSecret.external-secrets.io', 'v1 v1beta1', 'spec.target.name', CREATION_POLICY),
     marks: 'spec.target.template.metadata.labels|annotations',
     obstacle: onlyMerges,
-    names: (secret) => [valuesAt(secret, 'spec.target.name')[0] || secret.metadata.name],
+    names: targetNamesOf,
     keys: (secret) =>
       has(secret, 'spec.dataFrom', 'spec.target.template.data', 'spec.target.template.templateFrom')
         ? undefined
@@ -123,9 +124,7 @@ export const SUPPLIERS: readonly Supplier[] = [
   {
     ...naming('ExternalSecret.external-secrets.io', 'metadata.name', 'ConfigMap'),
     names: (secret) =>
-      valuesAt(secret, 'spec.target.manifest.kind')[0] === 'ConfigMap'
-        ? [valuesAt(secret, 'spec.target.name')[0] || secret.metadata.name]
-        : [],
+      valuesAt(secret, 'spec.target.manifest.kind')[0] === 'ConfigMap' ? targetNamesOf(secret) : [],
   },
   {
     ...stored(
@@ -230,6 +229,10 @@ export const SUPPLIERS: readonly Supplier[] = [
   },
 ];
 
+function targetNamesOf(secret: KubeObject): unknown[] {
+  return [valuesAt(secret, 'spec.target.name')[0] || secret.metadata.name];
+}
+
 function asksForCertificates(object: KubeObject): boolean {
   return annotation(object, ASKS_CERT_MANAGER).some((value) => String(value) !== 'false');
 }
@@ -237,10 +240,9 @@ function asksForCertificates(object: KubeObject): boolean {
 function onlyMerges(secret: KubeObject): Obstacle | undefined {
   const [policy] = valuesAt(secret, CREATION_POLICY);
   if (policy !== 'Merge' && policy !== 'None') return undefined;
-  const edit = { kind: secret.kind, name: secret.metadata.name ?? '' };
   return {
-    problem: `ExternalSecret "${edit.name}" has creationPolicy: ${policy}, which never creates it`,
-    fix: [{ edit, steps: setField(parsePath(CREATION_POLICY), 'Owner') }],
+    problem: `ExternalSecret "${secret.metadata.name}" has creationPolicy: ${policy}, which never creates it`,
+    fix: [editOf(secret, setField(parsePath(CREATION_POLICY), 'Owner'))],
   };
 }
 
@@ -267,31 +269,29 @@ function isUnmounted({ metadata: { name } }: KubeObject, { object, batch }: Cont
 }
 
 /** Custom resources that configure something and make nothing, or only what the table says. */
-const MAKES_NOTHING_ELSE = new RegExp(
-  [
-    /\.(istio\.io|linkerd\.io|smi-spec\.io|traefik\.io|containo\.us|projectcontour\.io|kuma\.io|keda\.sh)$/,
-    /\.(cert-manager\.io|cilium\.io|projectcalico\.org|secrets-store\.csi\.x-k8s\.io|autoscaling\.k8s\.io)$/,
-    /^(\w+Route|ReferenceGrant|GatewayClass|\w+Policy)\.gateway\.networking\.k8s\.io$/,
-    /^(\w+Monitor|PrometheusRule|Probe|ScrapeConfig|AlertmanagerConfig)\.monitoring\.coreos\.com$/,
-    /^(\w*ExternalSecret|\w*SecretStore|PushSecret)\.external-secrets\.io$|^SealedSecret\.|^Route\.route\.openshift\.io$/,
-    /^(Rollout|\w*AnalysisTemplate|AppProject)\.argoproj\.io$|^(Back|Front)endConfig\.|^ManagedCertificate\./,
-    /\.(source|notification|image)\.toolkit\.fluxcd\.io$|^VolumeSnapshot\w*\.|^OnePasswordItem\./,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-);
+const MAKES_NOTHING_ELSE = anyOf([
+  /\.(istio\.io|linkerd\.io|smi-spec\.io|traefik\.io|containo\.us|projectcontour\.io|kuma\.io|keda\.sh)$/,
+  /\.(cert-manager\.io|cilium\.io|projectcalico\.org|secrets-store\.csi\.x-k8s\.io|autoscaling\.k8s\.io)$/,
+  /^(\w+Route|ReferenceGrant|GatewayClass|\w+Policy)\.gateway\.networking\.k8s\.io$/,
+  /^(\w+Monitor|PrometheusRule|Probe|ScrapeConfig|AlertmanagerConfig)\.monitoring\.coreos\.com$/,
+  /^(\w*ExternalSecret|\w*SecretStore|PushSecret)\.external-secrets\.io$|^SealedSecret\.|^Route\.route\.openshift\.io$/,
+  /^(Rollout|\w*AnalysisTemplate|AppProject)\.argoproj\.io$|^(Back|Front)endConfig\.|^ManagedCertificate\./,
+  /\.(source|notification|image)\.toolkit\.fluxcd\.io$|^VolumeSnapshot\w*\.|^OnePasswordItem\./,
+]);
+
+/** The fields by which one of those is told to make any kind. */
+const MAKES_ANY_KIND = new Map([
+  ['ExternalSecret.external-secrets.io', 'spec.target.manifest'],
+  ['ClusterExternalSecret.external-secrets.io', 'spec.externalSecretSpec.target.manifest'],
+  ['IstioOperator.install.istio.io', 'kind'],
+]);
 
 /** Whether a controller may act on a custom resource by making objects that the table does not name. */
 export function mayMakeObjects(object: KubeObject): boolean {
-  const { kind, apiVersion } = object;
-  const group = groupOf(apiVersion);
-  // An ExternalSecret can be told to make any kind.
-  if (
-    kind.endsWith('ExternalSecret') &&
-    has(object, 'spec.target.manifest', 'spec.externalSecretSpec.target.manifest')
-  )
-    return true;
-  return kind === 'IstioOperator' || (!isBuiltInGroup(group) && !MAKES_NOTHING_ELSE.test(`${kind}.${group}`));
+  if (isBuiltInGroup(groupOf(object.apiVersion))) return false;
+  const id = kindIdOf(object);
+  const field = MAKES_ANY_KIND.get(id);
+  return field === undefined ? !MAKES_NOTHING_ELSE.test(id) : has(object, field);
 }
 
 /** Its operator makes pods, and apart from those only what the table says. */

@@ -7,7 +7,7 @@ import type { Need } from '../../facts/fact.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { valuesAt } from '../../kube/field-path.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
-import { groupOf, kindNamed, type KubeObject, type Labels } from '../../kube/object.ts';
+import { kindIdOf, kindNamed, type KubeObject, type Labels } from '../../kube/object.ts';
 import { type LabelSelector, selects } from '../../kube/selector.ts';
 import { allOf } from '../../model/all-of.ts';
 import { staysAsItIs } from './dependents.ts';
@@ -36,7 +36,7 @@ const byMaker = memoized((table: readonly Supplier[]) => groupBy(table, ({ from 
 
 /** What an object will have its controller make. */
 export function suppliesOf(maker: KubeObject, table: readonly Supplier[]): Supply[] {
-  const rows = byMaker(table).get(`${maker.kind}.${groupOf(maker.apiVersion)}`) ?? [];
+  const rows = byMaker(table).get(kindIdOf(maker)) ?? [];
   return rows.flatMap((row) =>
     row
       .names(maker)

@@ -202,3 +202,11 @@ export const REFERRERS: readonly Referrer[] = [
   ...ROUTING_REFERRERS,
   ...OPERATOR_REFERRERS,
 ];
+
+/** The part of the table that one rule follows. */
+export function rowsReportedBy(rule: Row['reportedBy']): Referrer[] {
+  return REFERRERS.map((referrer) => ({
+    ...referrer,
+    rows: referrer.rows.filter(({ reportedBy }) => reportedBy === rule),
+  }));
+}

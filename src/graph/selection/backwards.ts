@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isHelmTest } from '../../delivery/hooks.ts';
 import type { Context, Target } from '../../engine/rule.ts';
-import { Unknown } from '../../facts/source.ts';
 import { workloads } from '../../facts/workloads.ts';
-import { groupBy, memoized } from '../../kube/indexing.ts';
-import { controllerOf, groupOf, type KubeObject, placeOf } from '../../kube/object.ts';
+import { memoized } from '../../kube/indexing.ts';
+import { isKind } from '../../kube/kinds.ts';
+import { controllerOf, type KubeObject, placeOf } from '../../kube/object.ts';
 import { selects } from '../../kube/selector.ts';
 import { podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
 import { allOf } from '../../model/all-of.ts';
@@ -13,8 +13,8 @@ import { isIdle } from '../../model/pod/makers.ts';
 import { outsideOf } from '../../model/scaling/neighbours.ts';
 import { listIfInstalled } from '../references/installed.ts';
 import { formerly } from '../stored.ts';
-import { type Pool, selected } from './candidates.ts';
-import { namesakeMiss, type SelectorMiss, typoIn } from './near-misses.ts';
+import { selected } from './candidates.ts';
+import { namesakeMiss, resembles, type SelectorMiss, typoIn } from './near-misses.ts';
 import { isPodOf, MOST_SELECTED, otherPods, promisedPods } from './pods.ts';
 import {
   isOwned,
@@ -32,52 +32,52 @@ export const SERVING: readonly Target[] = WORKLOADS.filter(({ kind }) =>
   ['Deployment', 'StatefulSet', 'DaemonSet', 'Rollout'].includes(kind),
 );
 
+export function isServing(object: KubeObject): boolean {
+  return SERVING.some((type) => isKind(object, type));
+}
+
 /** What a controller makes is not what a person meant a selector for. */
 export function isSelectable(object: KubeObject): boolean {
-  const group = groupOf(object.apiVersion);
-  const isServing = SERVING.some((type) => type.kind === object.kind && type.group === group);
-  return (isServing || isService(object)) && !controllerOf(object);
+  return (isServing(object) || isService(object)) && !controllerOf(object);
 }
 
 const storedSelectionOf = memoized((owner: KubeObject) => selectionOf(owner));
 
 /** By the namespace that they select in, which is empty for every one. */
-const byPlace = memoized((owners: readonly KubeObject[]) =>
-  groupBy(
-    owners.flatMap((owner) => {
-      const selection = owner.metadata.deletionTimestamp ? undefined : storedSelectionOf(owner);
-      return selection?.places.map((place = '') => ({ place, selection })) ?? [];
-    }),
-    ({ place }) => place,
-  ),
-);
+const byPlace = memoized((owners: readonly KubeObject[]) => {
+  const places = new Map<string, Selection[]>();
+  for (const owner of owners) {
+    const selection = owner.metadata.deletionTimestamp ? undefined : storedSelectionOf(owner);
+    for (const place of selection?.places ?? [])
+      if (selection && !places.get(place ?? '')?.push(selection)) places.set(place ?? '', [selection]);
+  }
+  return places;
+});
+
+function selectorsOfRow(context: Context, { of, fact, spansNamespaces }: SelectorRow): readonly Selection[] {
+  const { batch, object } = context;
+  const { namespace = '' } = object.metadata;
+  if ((of === 'Service') !== isService(object)) return [];
+  const owners = listIfInstalled(context, fact, spansNamespaces ? undefined : namespace);
+  if (owners.length === 0) return [];
+  const places = byPlace(outsideOf(batch, owners));
+  return (places.get(namespace) ?? []).concat(places.get('') ?? []);
+}
 
 /**
  * The stored selectors that look at objects like the written one. Those that are applied with it speak for
  * themselves. Needs `crds`, and the fact of each row.
  */
 export function selectorsOver(context: Context, rows: readonly SelectorRow[]): Selection[] {
-  const { facts, batch, object } = context;
-  const { namespace = '' } = object.metadata;
-  const reads = rows
-    .filter(({ of }) => (of === 'Service') === isService(object))
-    .map(
-      ({ fact, spansNamespaces }) =>
-        () =>
-          listIfInstalled(context, fact, spansNamespaces ? undefined : namespace),
-    );
-  return allOf(facts, reads)
-    .map((owners) => byPlace(outsideOf(batch, owners)))
-    .flatMap((places) => [namespace, ''].flatMap((place) => places.get(place) ?? []))
-    .map(({ selection }) => selection);
+  const reads = rows.map((row) => () => selectorsOfRow(context, row));
+  return allOf(context.facts, reads).flat();
 }
 
 /** The same, for a check that only brings forward what the selector's own check finds, and so needs no cluster. */
 export function knownSelectorsOver(context: Context, rows: readonly SelectorRow[]): Selection[] {
-  return rows.flatMap((row) => {
-    const known = context.facts.attempt(() => selectorsOver(context, [row]));
-    return known instanceof Unknown ? [] : known;
-  });
+  const known = rows.map((row) => context.facts.ifKnown(() => selectorsOfRow(context, row)) ?? []);
+  // Every new workload passes here, and `flat` is many times slower.
+  return ([] as Selection[]).concat(...known);
 }
 
 /** The written workload or Service as it was. Undefined if it is new, or if nothing shows that it is not. */
@@ -143,17 +143,14 @@ export function nearlySelecting(
   const old = formerSelectable(context);
   const [labels, had] = [labelsOf(object), old && labelsOf(old)];
   if (isDeepStrictEqual(labels, had)) return [];
-  const pool = { lists: [[{ object, labels }]] };
-  const pools = new Map<string, Pool>();
-  return knownSelectorsOver(context, rows).flatMap((selection) => {
+  const written = { object, labels };
+  const pool = { lists: [[written]] };
+  const resembling = knownSelectorsOver(context, rows).filter((one) => resembles(one, written));
+  return resembling.flatMap((selection) => {
     const { selector } = selection;
     // A selector that the write leaves behind is for `breaks-dependents`.
     if (selects(selector, labels) || (had && selects(selector, had))) return [];
-    // Nearly every selector has its pods already, and that costs less to see than a typo does.
-    const key = selection.places.join();
-    const present = pools.get(key) ?? poolFor(context, selection);
-    pools.set(key, present);
-    if (selected(present, selector).length > 0) return [];
+    if (selected(poolFor(context, selection), selector).length > 0) return [];
     const miss = typoIn(selection, pool) ?? namesakeMiss(context, selection, pool);
     if (!miss) return [];
     const { others, own } = othersSelected(context, selection);

@@ -70,7 +70,9 @@ export function joined(...pools: Pool[]): Pool {
 }
 
 export function asText(labels: Labels | undefined): Record<string, string> {
-  const entries = Object.entries(labels ?? {}).map(([key, value]) => [key, textOf(value)]);
+  const all = Object.entries(labels ?? {});
+  if (all.every(([, value]) => typeof value === 'string')) return { ...labels };
+  const entries = all.map(([key, value]) => [key, textOf(value)]);
   return Object.fromEntries(entries.filter(([, text]) => text !== undefined)) as Record<string, string>;
 }
 

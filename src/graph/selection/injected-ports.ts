@@ -2,7 +2,7 @@
 import type { Context } from '../../engine/rule.ts';
 import type { Need } from '../../facts/fact.ts';
 import { Unknown } from '../../facts/source.ts';
-import { groupOf, type KubeObject } from '../../kube/object.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { MUTATOR_NEEDS, possibleMutator } from '../../model/created-pod/mutators.ts';
 import { INJECTION_NEEDS, injectionsInto } from '../../model/meshes/injection.ts';
@@ -28,9 +28,7 @@ export function isProxysPort(context: Context, workload: KubeObject, name: strin
 
 /** The label or annotation that asks some other injector for a container, whose ports nobody can tell. */
 export function sidecarRequest({ batch }: Context, workload: KubeObject): string | undefined {
-  const { apiVersion, kind, metadata } = workload;
-  const whole = batch.find({ group: groupOf(apiVersion), kind }, metadata.name ?? '', metadata.namespace);
-  const { labels, annotations } = podTemplateOf(whole ?? workload)?.metadata ?? {};
+  const { labels, annotations } = podTemplateOf(batch.whole(workload) ?? workload)?.metadata ?? {};
   return Object.entries({ ...labels, ...annotations }).find(
     ([key, value]) =>
       ASKS_FOR_SIDECAR.test(key) && !OF_A_KNOWN_MESH.test(key) && !/^(false|disabled)$/.test(value),

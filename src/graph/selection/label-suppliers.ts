@@ -153,8 +153,7 @@ function labeller({ batch }: Context, { of, selector }: Selection, pool: Pool): 
   // A Rollout labels its pods by their stage. Only its manifest says how, and the cluster's copy leaves that out.
   const rollout = pool.lists.flat().find(({ object, labels }) => {
     if (object.kind !== 'Rollout') return false;
-    const { name = '', namespace } = object.metadata;
-    const whole = batch.find({ group: groupOf(object.apiVersion), kind: object.kind }, name, namespace);
+    const whole = batch.whole(object);
     const wanted = Object.entries(selector.matchLabels ?? {});
     const lacking = wanted.filter(([key, value]) => own(labels, key) !== value);
     if (whole) return lacking.every((pair) => pairsIn(whole.spec).includes(pair.join('=')));

@@ -4,7 +4,7 @@ import { podTemplates } from '../../facts/pod-templates.ts';
 import type { Service } from '../../facts/services.ts';
 import { Unknown } from '../../facts/source.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject, type Labels, own } from '../../kube/object.ts';
+import { type KubeObject, type Labels, own } from '../../kube/object.ts';
 import { type LabelSelector, selects } from '../../kube/selector.ts';
 import { isTypo, correctionOf } from '../typos.ts';
 import { type Candidate, keysOf, onlyLacks, type Pool, selected, without } from './candidates.ts';
@@ -118,6 +118,16 @@ export function typoIn(selection: Selection, pool: Pool): SelectorMiss | undefin
   return meant && !isSpeltAsItsName(selection, meant) ? { how: 'typo', meant } : undefined;
 }
 
+/** Cheap, and true of whatever `typoIn` or `namesakeMiss` could find that a selector means. */
+export function resembles(
+  { owner, selector: { matchLabels = {} } }: Selection,
+  candidate: Candidate,
+): boolean {
+  if (owner.metadata.name?.startsWith(candidate.object.metadata.name ?? '')) return true;
+  for (const key in matchLabels) if (hasTypoOf(candidate, key, matchLabels[key] ?? '')) return true;
+  return false;
+}
+
 /** A mistake that the object with the selector's own name shows. */
 export function namesakeMiss(context: Context, selection: Selection, pool: Pool): SelectorMiss | undefined {
   const { owner, selector } = selection;
@@ -176,10 +186,10 @@ export function unusedInBatch(
   const { owner, fact, selector } = selection;
   const words = new Set(wordsOf(owner, selector.matchLabels));
   const isUnused = ({ object, labels }: Candidate): boolean => {
-    const { name = '', namespace } = object.metadata;
+    const { namespace } = object.metadata;
     return (
       wordsOf(object, labels).some((word) => words.has(word)) &&
-      batch.find({ group: groupOf(object.apiVersion), kind: object.kind }, name, namespace) !== undefined &&
+      batch.whole(object) !== undefined &&
       fitsPorts(owner, object) &&
       !selectorsAmong(batch.ofKind(fact, namespace)).some((other) => selects(other, labels))
     );

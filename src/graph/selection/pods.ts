@@ -7,6 +7,7 @@ import { workloads } from '../../facts/workloads.ts';
 import { controllerOf, type KubeObject, type Labels } from '../../kube/object.ts';
 import { type LabelSelector, selects } from '../../kube/selector.ts';
 import { POD, podTemplateOf } from '../../kube/workload.ts';
+import { anyOf } from '../../util/patterns.ts';
 import {
   asText,
   type Candidate,
@@ -24,16 +25,12 @@ export const POD_SELECTION_NEEDS: readonly Need[] = [...workloads.values(), pods
 export const POD_NAME = 'statefulset.kubernetes.io/pod-name';
 
 /** Labels that controllers and injectors add, with values that no manifest tells. */
-const ADDED_LABEL = new RegExp(
-  [
-    /^((rollouts-)?pod-template-hash|controller-revision-hash|pod-template-generation)$/,
-    /^(batch\.kubernetes\.io\/)?(controller-uid|job-completion-index)$/,
-    /^(apps\.kubernetes\.io\/pod-index|topology\.kubernetes\.io\/(zone|region))$/,
-    /^(security|service|topology)\.istio\.io\/|^linkerd\.io\/(proxy-\w+|(control-plane|workload)-ns)$/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-);
+const ADDED_LABEL = anyOf([
+  /^((rollouts-)?pod-template-hash|controller-revision-hash|pod-template-generation)$/,
+  /^(batch\.kubernetes\.io\/)?(controller-uid|job-completion-index)$/,
+  /^(apps\.kubernetes\.io\/pod-index|topology\.kubernetes\.io\/(zone|region))$/,
+  /^(security|service|topology)\.istio\.io\/|^linkerd\.io\/(proxy-\w+|(control-plane|workload)-ns)$/,
+]);
 
 /** Past this many, a selector is too broad to say anything of what it selects. */
 export const MOST_SELECTED = 100;

@@ -6,10 +6,11 @@ import { type Monitor, podMonitors, serviceMonitors } from '../../facts/monitori
 import { networkPolicies } from '../../facts/network-policies.ts';
 import { disruptionBudgets } from '../../facts/scaling.ts';
 import { labelledServices, type Service } from '../../facts/services.ts';
-import { valueAt } from '../../kube/edits.ts';
+import { childOf } from '../../kube/edits.ts';
 import { parsePath, type PathSegments } from '../../kube/field-path.ts';
 import { memoizedLast } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject, type Labels } from '../../kube/object.ts';
+import { isKind } from '../../kube/kinds.ts';
+import type { KubeObject, Labels } from '../../kube/object.ts';
 import type { LabelSelector } from '../../kube/selector.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { asText, candidatesBy, keysOf, type Places, type Pool, poolOf } from './candidates.ts';
@@ -120,8 +121,8 @@ function placesOf({ metadata, spec }: Monitor): Places {
 
 /** Undefined where the object has no selector that decides anything. */
 export function selectionOf(owner: KubeObject, rows: readonly SelectorRow[] = ROWS): Selection | undefined {
-  const row = rows.find(({ fact }) => fact.kind === owner.kind && fact.group === groupOf(owner.apiVersion));
-  const value = row && valueAt(owner.spec, row.field);
+  const row = rows.find(({ fact }) => isKind(owner, fact));
+  const value = row && childOf(owner.spec, row.field);
   if (!row || !value) return undefined;
 
   // A Service's selector is a bare map of labels, and an empty one selects nothing.
@@ -131,7 +132,7 @@ export function selectionOf(owner: KubeObject, rows: readonly SelectorRow[] = RO
   const selector = row.of === 'pod' ? podSelector(written) : written;
   if (isBare && (keysOf(selector).length === 0 || ignoresItsSelector(owner as Service))) return undefined;
   const path = isBare ? ['spec', row.field] : ['spec', row.field, 'matchLabels'];
-  return { ...row, owner, path, written, selector, places: placesOf(owner as Monitor) };
+  return { owner, path, written, selector, places: placesOf(owner as Monitor), ...row };
 }
 
 /** An operator knows what it will run behind its own objects. */

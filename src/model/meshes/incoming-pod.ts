@@ -4,9 +4,10 @@ import type { Context } from '../../engine/rule.ts';
 import { hasPassedApiServer } from '../../delivery/write.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { Unknown } from '../../facts/source.ts';
-import { formatPath, parsePath, type PathSegments } from '../../kube/field-path.ts';
+import { formatPath, type PathSegments } from '../../kube/field-path.ts';
 import { type Labels, type Metadata, own, textOf } from '../../kube/object.ts';
 import type { PodTemplate } from '../../kube/workload.ts';
+import { podPath } from '../pod/effective-pod.ts';
 import type { Injection, Mesh, Switch } from './mesh.ts';
 
 export function entryOf(metadata: Metadata, field: Switch['field'], key: string): string | undefined {
@@ -101,7 +102,7 @@ export class IncomingPod {
 
   /** A path in the applied object, from one in the pod. */
   path(...segments: PathSegments): string {
-    return formatPath([...parsePath(this.prefix), ...segments]);
+    return formatPath(podPath(this, ...segments));
   }
 
   pathOfContainer(container: V1Container, ...segments: PathSegments): string {

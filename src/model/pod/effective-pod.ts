@@ -150,7 +150,7 @@ export function hostPortOf(pod: EffectivePod, port: V1ContainerPort): number {
 }
 
 /** A path in the applied object, from one in its pod. */
-export function podPath(pod: EffectivePod, ...segments: PathSegments): PathSegments {
+export function podPath(pod: Pick<PodTemplate, 'prefix'>, ...segments: PathSegments): PathSegments {
   return [...pod.prefix.split('.').slice(0, -1), ...segments];
 }
 

@@ -20,10 +20,6 @@ export const SCALABLE_FACTS = [...workloads.values()].filter(
 );
 export const SCALABLE: readonly Target[] = SCALABLE_FACTS.map(asTarget);
 
-export function nameOf({ kind, metadata }: KubeObject): string {
-  return `${kind} "${metadata.name}"`;
-}
-
 export function scales({ spec }: Autoscaler, { apiVersion, kind, metadata }: KubeObject): boolean {
   const target = spec?.scaleTargetRef;
   return (
@@ -65,12 +61,7 @@ export function settingReplicas(count: number, autoscaler: string | undefined): 
 }
 
 const outsiders = memoized((batch: ObjectSet) =>
-  memoized((all: readonly KubeObject[]) =>
-    all.filter(
-      ({ apiVersion, kind, metadata }) =>
-        !batch.find({ group: groupOf(apiVersion), kind }, metadata.name ?? '', metadata.namespace),
-    ),
-  ),
+  memoized((all: readonly KubeObject[]) => all.filter((object) => !batch.whole(object))),
 );
 
 /** Those of a list that the batch does not hold. The same array comes back, so it is indexed once. */

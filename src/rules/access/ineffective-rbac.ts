@@ -1,6 +1,6 @@
 import { isHelmTest } from '../../delivery/hooks.ts';
 import type { Fault } from '../../engine/finding.ts';
-import { setField } from '../../engine/fix.ts';
+import { editOf, setField } from '../../engine/fix.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { crds } from '../../facts/crds.ts';
 import { type Binding, clusterRoleBindings, clusterRoles, roleBindings, roles } from '../../facts/rbac.ts';
@@ -8,10 +8,10 @@ import { WORKLOAD_TEMPLATE_NEEDS, workloadsIn } from '../../graph/references/dep
 import { inSource } from '../../graph/references/sources.ts';
 import { bindingsOfAccountsIn } from '../../graph/rights.ts';
 import { isOwned } from '../../graph/selection/selection.ts';
-import { parsePath } from '../../kube/field-path.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { type KubeObject, nameOf } from '../../kube/object.ts';
 import { podTemplateOf, serviceAccountOf, WORKLOADS } from '../../kube/workload.ts';
-import { asTarget, nameOf } from '../../model/scaling/neighbours.ts';
+import { podPath } from '../../model/pod/effective-pod.ts';
+import { asTarget } from '../../model/scaling/neighbours.ts';
 import { resourceFaults } from './resource-names.ts';
 
 const granting = (resource: string): string => `apiVersion: rbac.authorization.k8s.io/v1
@@ -60,11 +60,11 @@ function* accountFaults(context: Context): Iterable<Fault> {
     );
     const template = namesake && podTemplateOf(namesake);
     if (!template || template.spec.automountServiceAccountToken === false) return;
-    const steps = setField([...parsePath(template.prefix), 'spec', 'serviceAccountName'], subject.name);
+    const steps = setField(podPath(template, 'spec', 'serviceAccountName'), subject.name);
     return yield {
       path: 'subjects[0].name',
       message: `${nameOf(namesake)} runs as "default" and not as "${subject.name}", so its pods do not get this role`,
-      fix: { edit: { kind: namesake.kind, name: subject.name }, steps },
+      fix: editOf(namesake, steps),
       certainty: 'likely',
     };
   }

@@ -7,7 +7,7 @@ import type { Need } from '../../facts/fact.ts';
 import type { ImageContents } from '../../facts/inquiries.ts';
 import { nodes } from '../../facts/nodes.ts';
 import { formatPath } from '../../kube/field-path.ts';
-import { isForWindows, specPath } from '../../model/pod/effective-pod.ts';
+import { isForWindows, OS_LABEL, specPath } from '../../model/pod/effective-pod.ts';
 import { IMAGE_MUST_RUN_AS_USER, NON_ROOT_USER, passesAsNonRoot } from '../../model/pod/non-root.ts';
 import { constraintsOf, isEligible, labelOf } from '../../model/scheduling/constraints.ts';
 import { eitherOf, someOf } from '../../util/phrases.ts';
@@ -29,7 +29,7 @@ const wrongPlatform: Check = ({ pod }, contents, { facts }) => {
     isEligible(constraints, node),
   );
   const offered = new Set(
-    eligible.map((node) => `${labelOf(node, 'kubernetes.io/os')}/${labelOf(node, 'kubernetes.io/arch')}`),
+    eligible.map((node) => `${labelOf(node, OS_LABEL)}/${labelOf(node, 'kubernetes.io/arch')}`),
   );
   const built =
     offered.size > 0 && ![...offered].join().includes('undefined') ? contents()?.platforms : undefined;

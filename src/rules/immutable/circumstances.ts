@@ -6,8 +6,7 @@ import type { ObjectSet } from '../../facts/object-set.ts';
 import { Unknown } from '../../facts/source.ts';
 import { hasUnseenRights } from '../../graph/evidence.ts';
 import { batchAllows, clusterAllows } from '../../graph/rights.ts';
-import { valueAt } from '../../kube/edits.ts';
-import { parsePath } from '../../kube/field-path.ts';
+import { valuesAt } from '../../kube/field-path.ts';
 import { memoized } from '../../kube/indexing.ts';
 import type { KubeObject, ResourceType } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
@@ -32,16 +31,14 @@ export function isNeverUpdated(context: Context, stored: Frozen): boolean {
 
 function hasFluxMark(holder: object, marks: Record<string, RegExp>): boolean {
   return Object.entries(marks).some(([name, value]) =>
-    fluxMark(name).some((path) => value.test(String(valueAt(holder, ...parsePath(path))))),
+    fluxMark(name).some((path) => value.test(String(valuesAt(holder, path)[0]))),
   );
 }
 
 /** Argo CD heeds one on the manifest, or on the stored object. Helm heeds none. */
 export function hasSyncOption({ write, object }: Context, stored: Frozen, option: string): boolean {
-  const lists = [object, stored.fields].map((holder) =>
-    hookList(valueAt(holder, ...parsePath(SYNC_OPTIONS))),
-  );
-  return !write.release && lists.flat().includes(option);
+  const lists = [object, stored.fields].flatMap((holder) => valuesAt(holder, SYNC_OPTIONS));
+  return !write.release && lists.flatMap(hookList).includes(option);
 }
 
 const activeHooksOf = memoized(({ objects }: ObjectSet) =>

@@ -1,11 +1,12 @@
 import { isJudgedToo } from '../../delivery/together.ts';
 import type { Fault } from '../../engine/finding.ts';
+import { editOf } from '../../engine/fix.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { limitRanges } from '../../facts/resource-limits.ts';
 import { type Autoscaler, autoscalers } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
 import type { Workload } from '../../facts/workloads.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { type KubeObject, nameOf } from '../../kube/object.ts';
 import { withDefaults, withProxies } from '../../model/created-pod/created-pod.ts';
 import { MUTATOR_NEEDS, possibleMutator } from '../../model/created-pod/mutators.ts';
 import { INJECTION_NEEDS } from '../../model/meshes/injection.ts';
@@ -18,7 +19,6 @@ import {
   suggestionFor,
 } from '../../model/resources/fixes.ts';
 import {
-  nameOf,
   naming,
   Neighbours,
   SCALABLE,
@@ -149,9 +149,7 @@ function* utilisationFaults(
         `${containers} ${lacking.length > 1 ? 'have' : 'has'} no ${target.resource} request, so ` +
         `${scaler} cannot work out utilisation and ` +
         `${consequenceFor(metrics)}${unless(doubt)}`,
-      fix: isOnWorkload
-        ? steps
-        : { edit: { kind: workload.kind, name: workload.metadata.name ?? '' }, steps },
+      fix: isOnWorkload ? steps : editOf(workload, steps),
       certainty: doubt ? 'likely' : 'pending',
       identity: `${workload.metadata.name} ${target.resource} ${target.container}`,
     };

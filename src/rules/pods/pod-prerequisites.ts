@@ -6,6 +6,7 @@ import { autoscalers } from '../../facts/scaling.ts';
 import type { Unknown } from '../../facts/source.ts';
 import { brokenAmong, referenceNeeds } from '../../graph/references/faults.ts';
 import { referencesOf } from '../../graph/references/find.ts';
+import { rowsReportedBy } from '../../graph/references/table.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
 import { POD_MAKERS, templateToCome } from '../../model/pod/makers.ts';
 import { SCALABLE, asTarget } from '../../model/scaling/neighbours.ts';
@@ -17,6 +18,8 @@ const SCALE_SUBRESOURCES = SCALABLE.filter(({ kind }) => podTemplates.has(kind))
   resource: `${type.resource}/scale`,
   operations: ['UPDATE'],
 }));
+
+const OWN_ROWS = rowsReportedBy('pod-prerequisites');
 
 export const podPrerequisites = defineRule({
   id: 'pod-prerequisites',
@@ -55,10 +58,7 @@ metadata: {name: web, namespace: shop}
     if (isScaling(context.write)) return scaleUpFaults(context);
     const template = templateToCome(context.write, context.versions.cluster);
     if (!template) return [];
-    const results: (Fault | Unknown)[] = brokenAmong(
-      referencesOf(context.object).filter(({ row }) => row.reportedBy === 'pod-prerequisites'),
-      context,
-    );
+    const results: (Fault | Unknown)[] = brokenAmong(referencesOf(context.object, OWN_ROWS), context);
     const { facts } = context;
     return results.concat(
       facts.attempt(() => resourceFaults(template, context)),

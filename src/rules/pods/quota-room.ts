@@ -11,6 +11,7 @@ import type { Autoscaler } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
 import type { Workload } from '../../facts/workloads.ts';
 import { groupBy, withName } from '../../kube/indexing.ts';
+import { nameOf } from '../../kube/object.ts';
 import { withDefaults, withProxies } from '../../model/created-pod/created-pod.ts';
 import { possibleMutator } from '../../model/created-pod/mutators.ts';
 import { mergePatch } from '../../model/kubectl.ts';
@@ -25,7 +26,7 @@ import {
   excessesOf,
 } from '../../model/resources/hard-limits.ts';
 import { correctingUnits } from '../../model/resources/units.ts';
-import { nameOf, SCALABLE, scales, settingReplicas } from '../../model/scaling/neighbours.ts';
+import { SCALABLE, scales, settingReplicas } from '../../model/scaling/neighbours.ts';
 import { contextFor } from '../../model/stored-pods/refusals.ts';
 import { unless } from '../../util/phrases.ts';
 

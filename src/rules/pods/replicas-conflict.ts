@@ -3,23 +3,17 @@ import { isEditedInPlace } from '../../delivery/kubectl.ts';
 import { hasPassedApiServer } from '../../delivery/write.ts';
 import { advising, command } from '../../engine/command.ts';
 import type { Fault } from '../../engine/finding.ts';
+import { editOf } from '../../engine/fix.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { type Autoscaler, autoscalerFloors, autoscalers } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
 import { wasAppliedWithReplicas, type Workload } from '../../facts/workloads.ts';
 import { childOf } from '../../kube/edits.ts';
 import { isKind } from '../../kube/kinds.ts';
-import type { KubeObject } from '../../kube/object.ts';
+import { type KubeObject, nameOf } from '../../kube/object.ts';
 import { namespaceFlag } from '../../model/kubectl.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
-import {
-  asTarget,
-  nameOf,
-  naming,
-  SCALABLE,
-  SCALABLE_FACTS,
-  scales,
-} from '../../model/scaling/neighbours.ts';
+import { asTarget, naming, SCALABLE, SCALABLE_FACTS, scales } from '../../model/scaling/neighbours.ts';
 
 const SCALED_OBJECT = { group: 'keda.sh', kind: 'ScaledObject' };
 const WEB = exampleDeployment(PLAIN_CONTAINER);
@@ -45,6 +39,7 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}, minRe
   },
   targets: [...SCALABLE, asTarget(autoscalers)],
   comparesObjects: true,
+  ignoresImages: true,
   oncePerWorkload: true,
   warnsOnScaleDown: true,
   heedsIgnoredFields: true,
@@ -114,14 +109,10 @@ function conflict(
         );
   const ignoring =
     'give the Application ignoreDifferences for /spec/replicas, and the sync option RespectIgnoreDifferences=true';
-  const edit =
-    workload === object
-      ? removal
-      : { edit: { kind: workload.kind, name: workload.metadata.name ?? '' }, steps: removal };
   return {
     path,
     message: `${nameOf(scaler)} scales ${nameOf(workload)}, whose manifest sets replicas, so each apply undoes the scaling`,
-    fix: argocd ? ignoring : [edit, safely],
+    fix: argocd ? ignoring : [editOf(workload, removal, object), safely],
     certainty: 'likely',
   };
 }

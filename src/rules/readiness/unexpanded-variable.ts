@@ -1,11 +1,13 @@
 import type { Fault } from '../../engine/finding.ts';
 import { defineRule } from '../../engine/rule.ts';
+import { Unknown } from '../../facts/source.ts';
 import { correctionOf } from '../../graph/typos.ts';
 import { fieldsAt, formatPath, type PathSegments } from '../../kube/field-path.ts';
 import { type EffectivePod, type PodContainer, specPath } from '../../model/pod/effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
 import { POD_MAKERS, podToCome } from '../../model/pod/makers.ts';
 import { nameOfPlace } from '../../model/pod/violation.ts';
+import { isServiceVariable } from './variables.ts';
 
 const REFERENCE = /\$\$|\$\(([A-Za-z_][\w.-]*)\)/g;
 const SHELL_STYLE = /\$\$|\$\{(\w+)\}|\$([A-Z_][A-Z\d_]+)\b/g;
@@ -14,9 +16,6 @@ const EXPANDS =
   /(^|[\s/])((ba|a|da|z|k)?sh|pwsh|powershell|cmd|envsubst|\S+\.sh)(\.exe)?(\s|$)|(^|\s)-\w{0,4}c[euvx]*\s|\n/;
 
 const IN_HTTP_PROBES = 'readinessProbe|livenessProbe|startupProbe.httpGet.httpHeaders[].value';
-
-/** The kubelet sets these for every Service of the namespace. */
-const SERVICE_LINK = /_SERVICE_(HOST|PORT)|_PORT(_\d+_|$)/;
 
 const defining = (...variables: string[]): string =>
   exampleDeployment(`${PLAIN_CONTAINER}\n    env:\n${variables.map((one) => `      - ${one}`).join('\n')}`);
@@ -34,7 +33,7 @@ The rule finds:
 - \`$(NAME)\` in such a command when the container has no such variable, or in a probe's header, where nothing is expanded
 - one name twice: the last wins, a later \`kubectl apply\` patches the wrong one, and a server-side apply fails
 
-\`envFrom\` may define any name, so with it no name is called undefined. Findings quote no value.`,
+Where \`envFrom\` or a Service's variables may define the name, the check is undecided. Findings quote no value.`,
   examples: { failing: defining(URL, HOST), passing: defining(HOST, URL) },
   targets: POD_MAKERS,
   oncePerWorkload: true,
@@ -47,7 +46,7 @@ The rule finds:
   },
 });
 
-function* faultsOf(pod: EffectivePod, container: PodContainer): Iterable<Fault> {
+function* faultsOf(pod: EffectivePod, container: PodContainer): Iterable<Fault | Unknown> {
   const { env = [], envFrom = [], command = [], args = [] } = container.spec;
   const names = env.map(({ name }) => name);
   const at = (...path: PathSegments): string => formatPath(specPath(pod, container, ...path));
@@ -56,33 +55,43 @@ function* faultsOf(pod: EffectivePod, container: PodContainer): Iterable<Fault> 
     // The program may expand the text itself, as make does.
     return { path, message, fix, certainty: 'likely', identity: message };
   };
-  function* undefinedIn(text: string, path: string, defined: number, isFinal = false): Iterable<Fault> {
-    for (const [, name] of envFrom.length === 0 && text.includes('$(') ? text.matchAll(REFERENCE) : []) {
-      const index = names.indexOf(name ?? '');
-      const meant = name && index < 0 && /^[A-Z]/.test(name) && correctionOf(name, names);
-      if (meant)
-        yield fault(
-          path,
-          `$(${name}) stays literal, as there is only ${meant}`,
-          `in ${path}, write $(${meant})`,
-        );
-      else if (isFinal && index < 0 && name && /^[A-Z][A-Z\d_]+$/.test(name) && !SERVICE_LINK.test(name))
-        yield fault(
-          path,
-          `$(${name}) stays literal, as only the container's own env is expanded`,
-          `define ${name} in ${at('env')}`,
-        );
-      if (index > defined)
-        yield fault(
-          path,
-          `$(${name}) stays literal, as ${name} is defined below it`,
-          `move ${name} above ${names[defined]} in ${at('env')}`,
-        );
+
+  /** Why a name stays literal, and the fix. `defined` is how many variables come before it. */
+  function lackOf(
+    name: string,
+    path: string,
+    defined: number,
+    isFinal: boolean,
+  ): [string, string] | undefined {
+    const index = names.indexOf(name);
+    if (index > defined)
+      return [`${name} is defined below it`, `move ${name} above ${names[defined]} in ${at('env')}`];
+    if (index >= 0 || !/^[A-Z]/.test(name) || name.startsWith('KUBERNETES_')) return undefined;
+    const meant = correctionOf(name, names);
+    if (meant) return [`there is only ${meant}`, `in ${path}, write $(${meant})`];
+    return isFinal && /^[A-Z\d_]{2,}$/.test(name)
+      ? ["only the container's own env is expanded", `define ${name} in ${at('env')}`]
+      : undefined;
+  }
+
+  function* undefinedIn(
+    text: string,
+    path: string,
+    defined: number,
+    isFinal = false,
+  ): Iterable<Fault | Unknown> {
+    for (const [, name] of text.matchAll(REFERENCE)) {
+      const lack = name && lackOf(name, path, defined, isFinal);
+      if (!lack) continue;
+      const isLink = isServiceVariable(name) && !names.includes(name) && !correctionOf(name, names);
+      yield envFrom.length > 0 || isLink
+        ? new Unknown('may-be-supplied', `${isLink ? 'a Service' : 'envFrom'} may define ${name}`)
+        : fault(path, `$(${name}) stays literal, as ${lack[0]}`, lack[1]);
     }
   }
 
   for (const [index, { name, value = '', valueFrom }] of env.entries()) {
-    yield* undefinedIn(value, at('env', index, 'value'), index);
+    if (value.includes('$(')) yield* undefinedIn(value, at('env', index, 'value'), index);
     // The second may be meant to build on the first, or to replace it only where its key is there.
     const isOptional = (valueFrom?.configMapKeyRef ?? valueFrom?.secretKeyRef)?.optional;
     if (names.indexOf(name) < index && !value.includes(`$(${name})`) && !isOptional)
@@ -92,6 +101,7 @@ function* faultsOf(pod: EffectivePod, container: PodContainer): Iterable<Fault> 
         `keep one ${name} in ${at('env')}`,
       );
   }
+
   for (const { path, value } of fieldsAt({ path: [], value: container.spec }, IN_HTTP_PROBES)) {
     const [, name] =
       Array.from(String(value).matchAll(REFERENCE)).find(([, one]) => one && names.includes(one)) ?? [];

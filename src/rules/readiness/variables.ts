@@ -12,10 +12,13 @@ import {
 import { nameOfPlace } from '../../model/pod/violation.ts';
 import { bestGuessFor } from '../../graph/typos.ts';
 
-/** The kubelet adds these for each Service. */
-const SERVICE_VARIABLE = /_(SERVICE_HOST|PORT)/;
 /** What every mesh calls the container that it injects. */
 const INJECTED_CONTAINER = /-proxy$/;
+
+/** The kubelet sets such a variable for each Service of the namespace. */
+export function isServiceVariable(name: string): boolean {
+  return /_SERVICE_(HOST|PORT)|_PORT(_\d+_|$)/.test(name);
+}
 
 export function checkSubPaths(pod: EffectivePod, container: PodContainer, found: Fault[]): void {
   const { env, envFrom, volumeMounts } = container.spec;
@@ -37,7 +40,7 @@ export function checkSubPaths(pod: EffectivePod, container: PodContainer, found:
         if (variable.value || variable.valueFrom) continue;
         const place = formatPath(specPath(pod, container, 'env', last));
         found.push(fault(`has an empty variable ${name}`, `give ${place} a value`));
-      } else if (!envFrom?.length && !SERVICE_VARIABLE.test(name)) {
+      } else if (!envFrom?.length && !isServiceVariable(name)) {
         const meant = bestGuessFor(name, env?.map((other) => other.name) ?? []);
         const fix = meant
           ? { in: path, set: { subPathExpr: subPathExpr.split(`$(${name})`).join(`$(${meant})`) } }

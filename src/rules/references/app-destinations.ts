@@ -1,5 +1,6 @@
 // An Argo CD Application may deploy only where its project allows.
 import type { Fault } from '../../engine/finding.ts';
+import { editOf } from '../../engine/fix.ts';
 import type { Context } from '../../engine/rule.ts';
 import type { AppProject, Destination } from '../../facts/app-projects.ts';
 import { childOf } from '../../kube/edits.ts';
@@ -35,13 +36,12 @@ export function forbiddenDestinationFault(project: AppProject, context: Context)
     return undefined;
   if (allowed.some((one) => mayReach(one, wanted) && allows(one.namespace, wanted.namespace)))
     return undefined;
-  const edit = { kind: project.kind, name: project.metadata.name ?? '' };
   const namespaces = someOf([...new Set(allowed.flatMap(({ namespace }) => namespace ?? []))], 5);
   return {
     path: 'spec.destination',
-    message: `AppProject "${edit.name}" does not allow namespace ${wanted.namespace} of that cluster (it names ${namespaces}), so Argo CD never syncs the Application`,
+    message: `AppProject "${project.metadata.name}" does not allow namespace ${wanted.namespace} of that cluster (it names ${namespaces}), so Argo CD never syncs the Application`,
     fix: [
-      { edit, steps: { in: ['spec', 'destinations'], append: [wanted], length: allowed.length } },
+      editOf(project, { in: ['spec', 'destinations'], append: [wanted], length: allowed.length }),
       { or: 'use a project or a destination that is allowed' },
     ],
     certainty: 'likely',

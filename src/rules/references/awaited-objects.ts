@@ -1,7 +1,7 @@
 // An object that arrives after what names it. Its write completes the fault, so its writer hears of it.
 import { isMadeByController } from '../../delivery/controllers.ts';
 import type { Fault } from '../../engine/finding.ts';
-import type { Step } from '../../engine/fix.ts';
+import { editOf } from '../../engine/fix.ts';
 import type { Context, Target } from '../../engine/rule.ts';
 import { type Dependent, dependentsOf } from '../../graph/references/dependents.ts';
 import { pointingAt, quoted } from '../../graph/references/edits.ts';
@@ -21,10 +21,6 @@ export function* awaitedObjectFaults(context: Context): Iterable<Fault> {
   // What cannot be read now is still reported at the second look of the object that holds the name.
   const waiting = (names: 'own' | 'typos'): Dependent[] =>
     facts.ifKnown(() => dependentsOf(context, ({ onlyNearMiss }) => !onlyNearMiss, names)) ?? [];
-  const ofObject = ({ object: { kind, metadata } }: Dependent, steps: Step[]): Step => ({
-    edit: { kind, name: metadata.name ?? '' },
-    steps,
-  });
 
   const named = waiting('own');
   for (const dependent of named) {
@@ -40,7 +36,7 @@ export function* awaitedObjectFaults(context: Context): Iterable<Fault> {
       yield {
         path: part.what === 'key' ? 'data' : 'spec.ports',
         message: `there is no ${part.what} ${quoted(part.value)}, which ${naming([dependent.object], write.namespace)} names, so ${row.consequence}`,
-        fix: right === undefined ? add : [ofObject(dependent, correcting(part, right)), { or: add }],
+        fix: right === undefined ? add : [editOf(dependent.object, correcting(part, right)), { or: add }],
         certainty: 'pending',
       };
     }
@@ -54,7 +50,7 @@ export function* awaitedObjectFaults(context: Context): Iterable<Fault> {
     yield {
       path: 'metadata.name',
       message: `${naming([dependent.object], write.namespace)} names ${to.kind} ${quoted(name)}, which does not exist and is nearly this name, so ${row.consequence}`,
-      fix: ofObject(dependent, pointingAt({ to, name: write.name, sign: 'typo' }, [reference], context)),
+      fix: editOf(dependent.object, pointingAt({ to, name: write.name, sign: 'typo' }, [reference], context)),
       certainty: 'likely',
     };
   }

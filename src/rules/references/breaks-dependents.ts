@@ -5,7 +5,7 @@ import { limitRanges, resourceQuotas } from '../../facts/resource-limits.ts';
 import { referenceNeeds } from '../../graph/references/faults.ts';
 import type { Row } from '../../graph/references/row.ts';
 import { isCustomKind } from '../../graph/references/targets.ts';
-import { SERVING } from '../../graph/selection/backwards.ts';
+import { isServing, SERVING } from '../../graph/selection/backwards.ts';
 import { isKind } from '../../kube/kinds.ts';
 import { controllerOf, isNamespace, type ResourceType } from '../../kube/object.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
@@ -91,6 +91,7 @@ Ignore it, or delete the workloads first.`,
   // A scan meets the dependents themselves.
   runsIn: ['admission', 'release', 'check', 'second-look'],
   comparesObjects: true,
+  ignoresImages: true,
   judgesRemovals: true,
   oncePerWorkload: true,
   warnsOnScaleDown: true,
@@ -114,7 +115,7 @@ Ignore it, or delete the workloads first.`,
     if (isKind(object, destinationRules)) return subsetLossFaults(context);
     if (isKind(object, limitRanges) || isKind(object, resourceQuotas))
       return isDelete && write.kind === resourceQuotas.kind ? [] : limitFaults(context);
-    if (SERVING.some((type) => type.kind === write.kind && type.group === write.group))
+    if (isServing(object))
       return isDelete
         ? lastBackendFaults(context)
         : [...scalingFaults(context), ...deselectionFaults(context)];

@@ -1,8 +1,8 @@
 import { isHelmTest } from '../../delivery/hooks.ts';
+import { AT_ADMISSION } from '../../delivery/write.ts';
 import { type Context, defineRule, type Target } from '../../engine/rule.ts';
 import { DEPENDENT_NEEDS } from '../../graph/references/dependents.ts';
 import { childOf } from '../../kube/edits.ts';
-import { differsOnlyInImages } from '../../kube/image-change.ts';
 import { groupBy } from '../../kube/indexing.ts';
 import { isKind } from '../../kube/kinds.ts';
 import type { KubeObject } from '../../kube/object.ts';
@@ -102,6 +102,7 @@ data: {log-level: info}
   oncePerWorkload: true,
   wants: wantsOfRows,
   comparesObjects: true,
+  ignoresImages: true,
   needs: [...BROKEN_REFERENCE_NEEDS, ...PORT_NEEDS, ...DEPENDENT_NEEDS],
   check(context) {
     const { write, object } = context;
@@ -112,7 +113,7 @@ data: {log-level: info}
   },
   checks: [
     // A scan and the second look meet the object that holds the name.
-    { runsIn: ['admission', 'release', 'check'], check: awaitedPortFaults },
+    { runsIn: [...AT_ADMISSION, 'check'], check: awaitedPortFaults },
     { runsIn: ['admission'], check: awaitedObjectFaults },
     { runsIn: ['check'], check: earlyHookFaults },
     {
@@ -137,8 +138,6 @@ function newReferences(context: Context): Reference[] {
     referencesOf(one, tablesOf(context).referrers).filter(({ row }) => !row.reportedBy);
   // In a release, what an unchanged reference names may be what changes.
   const old = write.release ? undefined : write.oldObject;
-  // The commonest update. These kinds name nothing outside their spec.
-  if (old && write.group === 'apps' && differsOnlyInImages(object.spec, old.spec)) return [];
   const references = lateOnesOf(object);
   if (references.length === 0 || !old || (isIdle(old) && !isIdle(object))) return references;
 

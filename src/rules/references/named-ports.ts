@@ -1,7 +1,7 @@
 // A port that a Service or a monitor names, and that nothing which it selects has.
 import { isDeepStrictEqual } from 'node:util';
 import type { Fault } from '../../engine/finding.ts';
-import { setField, type Step } from '../../engine/fix.ts';
+import { editOf, setField, type Step } from '../../engine/fix.ts';
 import type { Context, Target } from '../../engine/rule.ts';
 import type { Need } from '../../facts/fact.ts';
 import { Unknown } from '../../facts/source.ts';
@@ -42,7 +42,7 @@ import {
   WITH_PORTS,
 } from '../../graph/selection/selection.ts';
 import { formatPath } from '../../kube/field-path.ts';
-import { kindAndName, type KubeObject } from '../../kube/object.ts';
+import { kindAndName, type KubeObject, nameOf } from '../../kube/object.ts';
 import { selects } from '../../kube/selector.ts';
 import { someOf, unless } from '../../util/phrases.ts';
 
@@ -54,7 +54,6 @@ export const PORT_NEEDS: readonly Need[] = [
 
 export const PORT_TARGETS: readonly Target[] = targetsOf(WITH_PORTS);
 
-const nameOf = (object: KubeObject): string => kindAndName(object, object.metadata.namespace);
 const namesOf = (ports: readonly Port[]): string[] => [...new Set(ports.flatMap(({ name }) => name || []))];
 
 function isMisspeltOn({ name }: NamedPort, holders: readonly KubeObject[]): boolean {
@@ -62,13 +61,8 @@ function isMisspeltOn({ name }: NamedPort, holders: readonly KubeObject[]): bool
   return names.includes(name) || correctionOf(name, names) !== undefined;
 }
 
-/** `own` wraps the edits of the Service or monitor. */
-function fixFor(
-  owner: KubeObject,
-  asked: NamedPort,
-  holders: readonly KubeObject[],
-  own = (step: Step): Step => step,
-): Step[] {
+function fixFor(owner: KubeObject, asked: NamedPort, holders: readonly KubeObject[], judged = owner): Step[] {
+  const own = (step: Step): Step => editOf(owner, step, judged);
   const { at, field, name, protocol } = asked;
   const [holder, all] = [nameOf(holders[0] as KubeObject), holders.flatMap(portsOf)];
   const namesake = all.find((port) => port.name === name);
@@ -187,14 +181,10 @@ export function* awaitedPortFaults(context: Context): Iterable<Fault> {
       if (isProxysPort(context, object, port.name) || (of === 'pod' && !isMisspelt && mayBeInjected()))
         continue;
       if (othersSelected(context, selection).others.some((other) => hasPort(other, port))) continue;
-      const edit = { kind: owner.kind, name: owner.metadata.name ?? '' };
       yield {
         path: portsFieldOf(object),
         message: `${lackOf(port, [object])}, which ${kindAndName(owner, object.metadata.namespace)} names, so ${port.consequence}`,
-        fix: inSource(
-          context,
-          fixFor(owner, port, [object], (steps) => ({ edit, steps })),
-        ),
+        fix: inSource(context, fixFor(owner, port, [object], object)),
         // The port may be meant for another workload, and the mistake is not this one's.
         certainty: 'likely',
       };

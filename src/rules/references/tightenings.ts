@@ -1,5 +1,6 @@
 // A namespace's rules that become stricter than the workloads in it. They apply only to pods that are yet to come.
 import type { Fault } from '../../engine/finding.ts';
+import { editOf } from '../../engine/fix.ts';
 import type { Context } from '../../engine/rule.ts';
 import type { Fact } from '../../facts/fact.ts';
 import { namespaces } from '../../facts/namespaces.ts';
@@ -51,7 +52,7 @@ function faultsOf({ namespace, path, refuser, undo, refusals }: Tightening, cont
         `(${refused.length > 1 ? `in ${example}, ` : ''}${problem}), so running pods carry on and none replaces them`,
       fix: [
         `change the workloads first, starting with ${example}`,
-        { edit: { kind: first.workload.kind, name: first.workload.metadata.name ?? '' }, steps: fix },
+        editOf(first.workload, fix),
         { or: undo },
       ],
       certainty: 'pending',

@@ -1,9 +1,10 @@
 // Labels and annotations that look as if they steered an injector, and do not.
 import type { Fault } from '../../engine/finding.ts';
-import { formatPath, parsePath } from '../../kube/field-path.ts';
+import { formatPath } from '../../kube/field-path.ts';
 import type { Metadata } from '../../kube/object.ts';
 import { entryOf, type IncomingPod } from '../../model/meshes/incoming-pod.ts';
 import type { Mesh, Switch } from '../../model/meshes/mesh.ts';
+import { podPath } from '../../model/pod/effective-pod.ts';
 import { truncate } from '../../util/printable.ts';
 
 /** Something whose metadata may hold a switch. No injector reads a workload's own. */
@@ -42,7 +43,7 @@ export function* switchFaults(mesh: Mesh, pod: IncomingPod): Iterable<Fault> {
         const written = { known, holder, field, value };
         const fault = isRead(written) ? invalidValue(mesh, written) : misplaced(mesh, written, pod);
         if (!fault) continue;
-        const path = formatPath([...parsePath(holder.prefix), 'metadata', field, known.key]);
+        const path = formatPath(podPath(holder, 'metadata', field, known.key));
         yield { path, ...fault, certainty: 'likely' };
       }
     }

@@ -7,7 +7,7 @@ import { crds } from '../../facts/crds.ts';
 import { objectsWithFields, typeDefinedBy } from '../../facts/custom-resources.ts';
 import { type Fact } from '../../facts/fact.ts';
 import { memoized } from '../../kube/indexing.ts';
-import { groupOf, kindNamed, type KubeObject, placeOf } from '../../kube/object.ts';
+import { kindIdOf, kindNamed, type KubeObject, placeOf } from '../../kube/object.ts';
 import type { TypedObject } from '../../model/kubectl.ts';
 import { goesWithBatch, type ClusterView } from './guard.ts';
 import {
@@ -18,10 +18,6 @@ import {
   MESH_TYPES,
   type Relation,
 } from '../../facts/oci-mesh.ts';
-
-function kindOf({ apiVersion, kind }: KubeObject): string {
-  return `${kind}.${groupOf(apiVersion)}`;
-}
 
 function meshFactOf(kind: string): Fact | undefined {
   return MESH_FACTS.find((fact) => `${fact.kind}.${fact.group}` === kind);
@@ -56,7 +52,7 @@ const tablesFor = memoized((relation: Relation) => ({
 
 /** A file holds no status, so the OCID may have to come from the cluster. */
 function idOf({ facts }: ClusterView, parent: KubeObject): unknown {
-  const fact = meshFactOf(kindOf(parent));
+  const fact = meshFactOf(kindIdOf(parent));
   if (!fact) return undefined;
   const { name = '', namespace } = parent.metadata;
   const field = idFieldOf(parent.kind);
@@ -72,7 +68,7 @@ export function childrenOf(
 ): TypedObject[] {
   const { facts } = view;
   const ways = relations
-    .filter((relation) => relation.parent === kindOf(parent))
+    .filter((relation) => relation.parent === kindIdOf(parent))
     .flatMap((relation) => {
       const type = childFactOf(view, relation);
       return type ? [{ type, tables: tablesFor(relation) }] : [];
@@ -82,7 +78,7 @@ export function childrenOf(
 
   const id = idOf(view, parent);
   const { name = '', namespace } = parent.metadata;
-  const to = kindNamed(kindOf(parent));
+  const to = kindNamed(kindIdOf(parent));
   const targets = [{ to, name, namespace }, ...(typeof id === 'string' ? [{ to, name: id }] : [])];
   const found = new Map<string, TypedObject>();
   for (const { type, tables } of ways) {
@@ -96,7 +92,7 @@ export function childrenOf(
 }
 
 function identify(object: KubeObject): string {
-  return `${kindOf(object)} ${placeOf(object.metadata)}`;
+  return `${kindIdOf(object)} ${placeOf(object.metadata)}`;
 }
 
 /** Everything below a parent, each object before any that waits for it. */

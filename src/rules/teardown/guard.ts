@@ -2,7 +2,7 @@
 import { CONFIRM_DELETE, isDeleteConfirmed } from '../../delivery/marks.ts';
 import type { Context, Target } from '../../engine/rule.ts';
 import { Unknown } from '../../facts/source.ts';
-import { groupOf, type KubeObject, type ResourceType } from '../../kube/object.ts';
+import type { KubeObject, ResourceType } from '../../kube/object.ts';
 import { leavesWithApplication } from '../../delivery/together.ts';
 import { type Command, command } from '../../engine/command.ts';
 import type { Step } from '../../engine/fix.ts';
@@ -30,9 +30,8 @@ export function orNone<T>({ facts }: ClusterView, read: () => T[]): T[] {
   return answer instanceof Unknown ? [] : answer;
 }
 
-export function isInBatch({ batch }: ClusterView, { apiVersion, kind, metadata }: KubeObject): boolean {
-  const type = { group: groupOf(apiVersion), kind };
-  return batch.find(type, metadata.name ?? '', metadata.namespace) !== undefined;
+export function isInBatch({ batch }: ClusterView, object: KubeObject): boolean {
+  return batch.whole(object) !== undefined;
 }
 
 /** Whether the delete under review takes an object too, by name or with its namespace. */

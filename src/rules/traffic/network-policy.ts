@@ -47,6 +47,7 @@ meant. Where Cilium's, Calico's or the cluster's admin policies may allow DNS, t
   },
   targets: [...targetsOf([NETWORK_POLICY]), ...SERVING],
   comparesObjects: true,
+  ignoresImages: true,
   needs: [...SELECTOR_NEEDS, networkPolicies],
   *check(context) {
     const selection = selectionOf(context.object, [NETWORK_POLICY]);

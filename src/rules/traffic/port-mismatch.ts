@@ -1,6 +1,6 @@
 import { AT_ADMISSION } from '../../delivery/write.ts';
 import type { Fault } from '../../engine/finding.ts';
-import { setField } from '../../engine/fix.ts';
+import { editOf, setField } from '../../engine/fix.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { templatesWithPorts } from '../../facts/pod-templates.ts';
 import { labelledServices } from '../../facts/services.ts';
@@ -16,10 +16,11 @@ import {
   targetNumberOf,
 } from '../../graph/selection/ports.ts';
 import { isService, SERVICE_SELECTOR, targetsOf } from '../../graph/selection/selection.ts';
-import { fieldsAt, formatPath, parsePath } from '../../kube/field-path.ts';
+import { fieldsAt, formatPath } from '../../kube/field-path.ts';
 import { groupBy } from '../../kube/indexing.ts';
 import { kindAndName } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
+import { podPath } from '../../model/pod/effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
 import { unless } from '../../util/phrases.ts';
 import { exampleService } from './examples.ts';
@@ -81,9 +82,7 @@ function* targetPortFaults(context: Context): Iterable<Fault | Unknown> {
       path: owner === object ? 'spec.ports[0].targetPort' : portsFieldOf(object),
       message: `Service "${owner.metadata.name}" sends to port ${number}, but ${kindAndName(workload, owner.metadata.namespace)} declares only ${served.number}, so connections will be refused${unless(UNDECLARED)}`,
       fix: inSource(context, [
-        owner === object
-          ? edit
-          : { edit: { kind: owner.kind, name: owner.metadata.name ?? '' }, steps: edit },
+        editOf(owner, edit, object),
         { or: `declare containerPort ${number}`, if: 'the pod serves it' },
       ]),
       certainty: 'likely',
@@ -97,7 +96,7 @@ function* probeFaults(context: Context): Iterable<Fault | Unknown> {
   const served = template?.spec.containers?.length === 1 ? onlyPortOf(object) : undefined;
   if (!template || !served) return;
   const container = {
-    path: [...parsePath(template.prefix), 'spec', 'containers', 0],
+    path: podPath(template, 'spec', 'containers', 0),
     value: template.spec.containers?.[0],
   };
   const strays = fieldsAt(container, 'readinessProbe|livenessProbe|startupProbe.*.port').filter(

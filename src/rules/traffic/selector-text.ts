@@ -1,6 +1,6 @@
 // The words and the fixes for a selector that misses.
 import { command, type Command } from '../../engine/command.ts';
-import type { Step } from '../../engine/fix.ts';
+import { editOf, type Step, stepsOf } from '../../engine/fix.ts';
 import { isTypo } from '../../graph/typos.ts';
 import type { Candidate } from '../../graph/selection/candidates.ts';
 import { isElected } from '../../graph/selection/label-suppliers.ts';
@@ -66,16 +66,14 @@ export function matching(selection: Selection, candidate: Candidate, judged: Kub
   const corrected = all.flatMap(({ has }) => (has ? [has] : []));
   const lacking = all.filter(({ wanted, has }) => !has && !isElected(...wanted)).map(({ wanted }) => wanted);
   const renamed = all.filter(({ wanted, has }) => has && has[0] !== wanted[0]);
-  const editing = (object: KubeObject, steps: Step[]): Step[] =>
-    object === judged ? steps : [{ edit: { kind: object.kind, name: object.metadata.name ?? '' }, steps }];
   const ofSelector = [
     { in: path, set: Object.fromEntries(corrected) },
     ...renamed.map(({ wanted }) => ({ remove: [...path, wanted[0]] })),
   ];
   const ofCandidate = [{ in: labelsFieldOf(candidate.object), set: Object.fromEntries(lacking) }];
   return [
-    ...(corrected.length > 0 ? editing(owner, ofSelector) : []),
-    ...(lacking.length > 0 ? editing(candidate.object, ofCandidate) : []),
+    ...(corrected.length > 0 ? stepsOf(editOf(owner, ofSelector, judged)) : []),
+    ...(lacking.length > 0 ? stepsOf(editOf(candidate.object, ofCandidate, judged)) : []),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { AT_ADMISSION } from '../../delivery/write.ts';
 import type { Fault } from '../../engine/finding.ts';
 import type { Step } from '../../engine/fix.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
@@ -48,6 +49,7 @@ a script sets, such as \`role: master\`. Objects with an owner and ExternalName 
   },
   targets: [...targetsOf(ROWS), ...SERVING],
   comparesObjects: true,
+  ignoresImages: true,
   needs: [...SELECTOR_NEEDS, ...SCRAPER_NEEDS, ...ROWS.map(({ fact }) => fact)],
   *check(context) {
     const selection = selectionOf(context.object, ROWS);
@@ -59,9 +61,7 @@ a script sets, such as \`role: master\`. Objects with an owner and ExternalName 
     if (look === 'nothing yet') yield* context.unlessTooSoon(() => faultsOf(context, selection));
   },
   // A scan and the second look meet the selector itself.
-  checks: [
-    { runsIn: ['admission', 'release', 'check'], check: (context) => nearlySelectedFaults(context, ROWS) },
-  ],
+  checks: [{ runsIn: [...AT_ADMISSION, 'check'], check: (context) => nearlySelectedFaults(context, ROWS) }],
 });
 
 function faultsOf(context: Context, selection: Selection): (Fault | Unknown)[] {

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { AT_ADMISSION } from '../../delivery/write.ts';
 import type { Fault } from '../../engine/finding.ts';
-import { setField, type Step } from '../../engine/fix.ts';
+import { editOf, setField, type Step } from '../../engine/fix.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { labelledServices } from '../../facts/services.ts';
+import { Unknown } from '../../facts/source.ts';
 import { workloads } from '../../facts/workloads.ts';
 import { inSource } from '../../graph/references/sources.ts';
 import { servicesAround, SERVING, workloadsSelectedBy } from '../../graph/selection/backwards.ts';
@@ -24,7 +25,8 @@ import {
   targetsOf,
 } from '../../graph/selection/selection.ts';
 import { formatPath } from '../../kube/field-path.ts';
-import { kindAndName, type KubeObject } from '../../kube/object.ts';
+import { partsOf } from '../../kube/image-reference.ts';
+import { kindAndName, type KubeObject, nameOf } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
 import { someOf, unless } from '../../util/phrases.ts';
@@ -40,7 +42,8 @@ export const selectsTooMuch = defineRule({
   explanation: `A worker or a database that shares an application's labels gets its share of the requests, and they fail.
 The rule reports a Service whose target port is a number that one selected workload declares and another does not.
 
-A canary declares the same port or runs the same program, so it passes. So does a target port that is given by name: pods without it are left out.`,
+A canary that declares the same port passes, and one that only runs the same program is undecided. A target port that is
+given by name passes too: pods without it are left out.`,
   examples: {
     cluster: `${WEB}---\n${WORKER}`,
     failing: exampleService('web'),
@@ -48,6 +51,7 @@ A canary declares the same port or runs the same program, so it passes. So does 
   },
   targets: [...targetsOf([SERVICE_SELECTOR]), ...SERVING],
   comparesObjects: true,
+  ignoresImages: true,
   needs: [...workloads.values(), labelledServices],
   check: (context) => (isService(context.object) ? faultsOf(context) : []),
   // A scan and the second look meet the Service itself.
@@ -59,7 +63,7 @@ A canary declares the same port or runs the same program, so it passes. So does 
   ],
 });
 
-function faultsOf(context: Context): Fault[] {
+function faultsOf(context: Context): (Fault | Unknown)[] {
   if (keepsItsPorts(context)) return [];
   return servicesAround(context).flatMap((selection) => {
     const all = workloadsSelectedBy(context, selection);
@@ -74,19 +78,22 @@ function strayFault(
   all: readonly KubeObject[],
   port: Port,
   index: number,
-): Fault | undefined {
+): Fault | Unknown | undefined {
   const { object, write } = context;
   const number = targetNumberOf(port) ?? 0;
   const servers = all.filter((workload) => declaresNumber(workload, number));
-  const strays = all.filter(
-    (workload) => !servers.includes(workload) && !servers.some((one) => runAlike(one, workload)),
-  );
+  const undeclared = all.filter((workload) => !servers.includes(workload));
+  const strays = undeclared.filter((workload) => !servers.some((one) => runAlike(one, workload)));
   const [server] = servers;
+  if (server && undeclared[0] && strays.length === 0)
+    return new Unknown(
+      'cannot-tell',
+      `${nameOf(undeclared[0])} does not declare port ${number}, but runs the same program as ${nameOf(server)}`,
+    );
   // A workload hears of it only if it is a stray, or the first that serves.
   if (!server || strays.length === 0 || (servers.includes(object) && servers.length > 1)) return undefined;
 
-  const ofService = (steps: Step): Step =>
-    owner === object ? steps : { edit: { kind: owner.kind, name: owner.metadata.name ?? '' }, steps };
+  const ofService = (steps: Step): Step => editOf(owner, steps, object);
   const label = Object.entries(labelsOf(server)).find(
     ([key, value]) =>
       !CHANGING_LABEL.test(key) &&
@@ -115,7 +122,7 @@ function strayFault(
 function runAlike(one: KubeObject, other: KubeObject): boolean {
   const [first, second] = [one, other].map((workload) =>
     podTemplateOf(workload)?.spec.containers?.map(({ image, command, args, env, envFrom }) => ({
-      repository: image?.replace(/[:@][^/]*$/, ''),
+      repository: image && partsOf(image).name,
       settings: [command, args, env, envFrom],
     })),
   );

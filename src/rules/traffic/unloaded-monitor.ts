@@ -1,6 +1,6 @@
 // A monitor that no Prometheus selects.
 import type { Fault } from '../../engine/finding.ts';
-import type { Step } from '../../engine/fix.ts';
+import { editOf, type Step } from '../../engine/fix.ts';
 import type { Context } from '../../engine/rule.ts';
 import { crdOfKind, crds } from '../../facts/crds.ts';
 import type { Need } from '../../facts/fact.ts';
@@ -31,15 +31,13 @@ interface Omission {
 }
 
 function omissionBy(scraper: Prometheus, { write, object, facts }: Context): Omission | undefined {
-  const { kind, metadata, spec } = scraper;
+  const { metadata, spec } = scraper;
   const field = write.kind === 'PodMonitor' ? 'podMonitor' : 'serviceMonitor';
   const [ofMonitors, ofNamespaces] = [spec?.[`${field}Selector`], spec?.[`${field}NamespaceSelector`]];
   const who = kindAndName(scraper);
   const { namespace = '' } = write;
-  const widening = (selector: string): Step => ({
-    edit: { kind, name: metadata.name ?? '' },
-    steps: { in: ['spec'], set: { [field + selector]: {} } },
-  });
+  const widening = (selector: string): Step =>
+    editOf(scraper, { in: ['spec'], set: { [field + selector]: {} } });
 
   // An empty selector takes everything. An absent one takes no monitor, or no other namespace.
   if (!ofMonitors) return { why: `${who} has no ${field}Selector`, fix: widening('Selector') };

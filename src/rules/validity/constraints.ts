@@ -363,35 +363,33 @@ export const OF_EVERY_KIND: readonly Constraint[] = [
   ...metadataAt('metadata'),
 ];
 
-export function* flawsUnder(
-  constraints: readonly Constraint[],
-  root: Field,
-  object: KubeObject,
-): Iterable<Flaw> {
+export function flawsUnder(constraints: readonly Constraint[], root: Field, object: KubeObject): Flaw[] {
+  const flaws: Flaw[] = [];
   for (const [at, test] of constraints) {
-    const fields = fieldsAt(root, at.replace('{}', ''));
-    const tested = at.endsWith('{}')
-      ? fields.flatMap(({ path, value }) =>
-          Object.keys(value as object).map((key) => ({ path: [...path, key], value: key })),
-        )
-      : fields;
-    for (const { path, value } of tested) {
-      const found = test(value as never, object);
-      if (!found) continue;
-      const [below, problem] =
-        typeof found === 'string' ? [[], at.endsWith('{}') ? `is a key that ${found}` : found] : found;
-      // A bad line of an env file becomes a key of its Secret, and may well be a password.
-      const isHidden = object.kind === 'Secret' && at.endsWith('{}') && path[0] !== 'metadata';
-      if (isHidden) {
-        yield { path: path.slice(0, -1), problem: problem.replace(/^is/, 'has'), fix: 'correct that key' };
-        continue;
+    const isOfKeys = at.endsWith('{}');
+    for (const { path, value } of fieldsAt(root, isOfKeys ? at.slice(0, -2) : at)) {
+      for (const tested of isOfKeys ? Object.keys(value as object) : [value]) {
+        const found = test(tested as never, object);
+        if (found) flaws.push(isOfKeys ? keyFlaw(path, String(tested), found, object) : flawAt(path, found));
       }
-      const field = [...path, ...below];
-      yield {
-        path: field,
-        problem,
-        fix: `${problem.startsWith('is required') ? 'set' : 'correct'} ${formatPath(field)}`,
-      };
     }
   }
+  return flaws;
+}
+
+function flawAt(holder: PathSegments, found: Problem): Flaw {
+  const [below, problem] = typeof found === 'string' ? [[], found] : found;
+  const path = [...holder, ...below];
+  return {
+    path,
+    problem,
+    fix: `${problem.startsWith('is required') ? 'set' : 'correct'} ${formatPath(path)}`,
+  };
+}
+
+function keyFlaw(map: PathSegments, key: string, found: Problem, { kind }: KubeObject): Flaw {
+  // A bad line of an env file becomes a key of its Secret, and may well be a password.
+  return kind === 'Secret' && map[0] !== 'metadata'
+    ? { path: map, problem: `has a key that ${String(found)}`, fix: 'correct that key' }
+    : flawAt([...map, key], `is a key that ${String(found)}`);
 }

@@ -10,7 +10,7 @@ import { wholeObjects } from '../../facts/whole-objects.ts';
 import { inSource } from '../../graph/references/sources.ts';
 import { asWritten } from '../../kube/decode.ts';
 import { valueAt } from '../../kube/edits.ts';
-import { formatPath, parsePath, type PathSegments } from '../../kube/field-path.ts';
+import { formatPath, type PathSegments } from '../../kube/field-path.ts';
 import { groupBy, withName } from '../../kube/indexing.ts';
 import { subdomain } from '../../kube/name-forms.ts';
 import { own, versionOf } from '../../kube/object.ts';
@@ -19,6 +19,7 @@ import { podTemplateOf } from '../../kube/workload.ts';
 import { isBuiltInGroup } from '../../model/apis/kubernetes-apis.ts';
 import { resourceFor } from '../../model/apis/resource-name.ts';
 import { MUTATOR_NEEDS, mutatorOf } from '../../model/created-pod/mutators.ts';
+import { podPath } from '../../model/pod/effective-pod.ts';
 import { unless } from '../../util/phrases.ts';
 import { type Constraint, CONSTRAINTS, flawsUnder, metadataAt, OF_EVERY_KIND } from './constraints.ts';
 import { dryRunFaults } from './dry-runs.ts';
@@ -139,7 +140,7 @@ function* ownFlaws({ write, object }: Context, isDefined: boolean): Iterable<Fla
 
   const template = isBuiltIn ? podTemplateOf(object) : undefined;
   if (!template) return;
-  const pod = { path: parsePath(template.prefix), value: template };
+  const pod = { path: podPath(template), value: template };
   if (template.prefix) yield* flawsUnder(TEMPLATE_CONSTRAINTS, pod, object);
   yield* flawsUnder(POD_CONSTRAINTS, pod, object);
 }

@@ -73,34 +73,43 @@ export function departuresOf(context: Context): Departures | undefined {
     if (!schema) return undefined;
     // A write does not set the status.
     const { status, ...written } = found.isBuiltIn ? object : asWritten(object);
-    walk({ path: [], value: written, schema }, [], found);
+    walk(written, schema, [], [], found);
     return { ...found, schema };
   });
 }
 
+/** `path` and `around` grow and shrink as it goes, so whatever is found takes a copy. */
 function walk(
-  field: Field & { schema: Schema },
-  around: readonly (typeof field)[],
+  value: unknown,
+  schema: Schema,
+  path: (string | number)[],
+  around: (Field & { schema: Schema })[],
   found: Omit<Departures, 'schema'>,
 ): void {
-  const { path, value, schema } = field;
   if (value === null || value === undefined || around.length > DEEPEST) return;
-  if (!hasType(value, schema)) return void found.mistyped.push(field);
+  if (!hasType(value, schema)) return void found.mistyped.push({ path: [...path], value, schema });
   const problem = rangeProblemOf(value, schema);
-  if (problem) found.outOfRange.push({ path, value, problem, choices: schema.enum });
+  if (problem) found.outOfRange.push({ path: [...path], value, problem, choices: schema.enum });
   if (Array.isArray(value) && schema.items) {
-    for (const [index, item] of value.entries())
-      walk({ path: [...path, index], value: item, schema: schema.items }, around, found);
+    for (let index = 0; index < value.length; index++) {
+      path.push(index);
+      walk(value[index], schema.items, path, around, found);
+      path.pop();
+    }
   }
   if (!isRecord(value) || schema.type !== 'object') return;
-  const inside = [...around, field];
+
+  around.push({ path: path.slice(), value, schema });
   for (const key in value) {
-    const child = { path: [...path, key], value: value[key] };
+    const child = value[key];
     const ofChild = schemaOfField(schema, key);
-    if (ofChild) walk({ path: child.path, value: child.value, schema: ofChild }, inside, found);
-    else if (child.value !== null && child.value !== undefined)
-      found.unknown.push({ ...child, around: inside });
+    path.push(key);
+    if (ofChild) walk(child, ofChild, path, around, found);
+    else if (child !== null && child !== undefined)
+      found.unknown.push({ path: [...path], value: child, around: [...around] });
+    path.pop();
   }
+  around.pop();
   for (const key of schema.required ?? []) {
     const isUnset =
       (own(value, key) ?? undefined) === undefined ||
@@ -117,19 +126,17 @@ function rangeProblemOf(value: unknown, schema: Schema): string | undefined {
   if (schema.format === 'quantity' && typeof value === 'string' && parseQuantity(value.trim()) === undefined)
     return 'must be a quantity such as 500m or 1Gi';
   if (schema.format === 'byte' && typeof value === 'string' && !isBase64(value)) return 'must be in base64';
-  const [size, least, most, unit] =
-    typeof value === 'string'
-      ? [
-          schema.maxLength === undefined ? value.length : Array.from(value).length,
-          schema.minLength,
-          schema.maxLength,
-          ' characters long',
-        ]
-      : Array.isArray(value)
-        ? [value.length, schema.minItems, schema.maxItems, ' items long']
-        : [typeof value === 'number' ? value : NaN, schema.minimum, schema.maximum, ''];
-  if (size < (least ?? -Infinity)) return `must be at least ${least}${unit}`;
-  return size > (most ?? Infinity) ? `must be at most ${most}${unit}` : undefined;
+  if (typeof value === 'number') return sizeProblemOf(value, schema.minimum, schema.maximum);
+  if (Array.isArray(value))
+    return sizeProblemOf(value.length, schema.minItems, schema.maxItems, ' items long');
+  if (typeof value !== 'string') return undefined;
+  const length = schema.maxLength === undefined ? value.length : Array.from(value).length;
+  return sizeProblemOf(length, schema.minLength, schema.maxLength, ' characters long');
+}
+
+function sizeProblemOf(size: number, least = -Infinity, most = Infinity, unit = ''): string | undefined {
+  if (size < least) return `must be at least ${least}${unit}`;
+  return size > most ? `must be at most ${most}${unit}` : undefined;
 }
 
 /** Go passes over line breaks, and wants the padding. */

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { judge, SILENT } from '../../support/judge.ts';
+import { isUndecided, judge, SILENT } from '../../support/judge.ts';
 import { matchAll } from '../../support/match.ts';
 import { reading } from '../../support/references.ts';
 
@@ -33,7 +33,7 @@ for (const [container, message, fix] of [
 for (const [name, container] of Object.entries({
   'in order': { env: env('DB_HOST=db', 'URL=//$(DB_HOST)') },
   escaped: { env: env('URL=$$(DB_HOST)', 'DB_HOST=db') },
-  envFrom: { env: env('URL=$(DB_HOST)', 'DB_HOST=db'), envFrom: [{ secretRef: { name: 'db' } }] },
+  'envFrom, with nothing amiss': { env: env('URL=$(DB_HOST)'), envFrom: [{ secretRef: { name: 'db' } }] },
   'a Service link': { env: env('URL=$(REDIS_SERVICE_HOST)') },
   'a Service link in an argument': {
     args: ['--api=$(KUBERNETES_SERVICE_HOST):$(KUBERNETES_PORT_443_TCP_PORT)'],
@@ -50,3 +50,11 @@ for (const [name, container] of Object.entries({
   'one that builds on the first': { env: env('OPTS=-a', 'OPTS=$(OPTS) -b') },
 }))
   t.strictSame(await check(container), SILENT, name);
+
+const envFrom = [{ secretRef: { name: 'db' } }];
+isUndecided(
+  t,
+  await check({ env: env('URL=$(DB_HOST)', 'DB_HOST=db'), envFrom }),
+  /envFrom may define DB_HOST/,
+);
+isUndecided(t, await check({ args: ['--port=$(REDIS_PORT)'] }), /a Service may define REDIS_PORT/);

@@ -38,13 +38,13 @@ t.test('selects-too-much', async (t) => {
   const test = { ...worker, metadata: { name: 'test', annotations: { 'helm.sh/hook': 'test' } } };
   for (const [name, batch] of Object.entries({
     'a canary': [service('web'), web(), web({}, 'canary')],
-    'a canary that declares no port': [service('web'), web(), web({ ports: undefined }, 'canary')],
     'a named port': [service('web', { targetPort: 'http' }), web(), worker],
     'no declared port at all': [service('web'), web({ ports: undefined }), worker],
     "a chart's test": [service('web'), web(), test],
     'no replicas': [service('web'), web(), { ...worker, spec: { ...worker.spec, replicas: 0 } }],
   }))
     t.strictSame(await check(batch), SILENT, name);
+  isUndecided(t, await check([service('web'), web(), web({ ports: undefined }, 'canary')]), /same program/);
 });
 
 t.test('port-mismatch', async (t) => {

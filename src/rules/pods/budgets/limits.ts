@@ -1,4 +1,5 @@
 // Budgets whose limit leaves no pod to spare.
+import { nameOf } from '../../../kube/object.ts';
 import { coversWorkload } from '../../../model/scaling/budgets.ts';
 import type { Fault } from '../../../engine/finding.ts';
 import { setField, type Step } from '../../../engine/fix.ts';
@@ -14,7 +15,7 @@ import {
   type Shortfall,
   shortfallOf,
 } from '../../../model/scaling/budgets.ts';
-import { nameOf, Neighbours } from '../../../model/scaling/neighbours.ts';
+import { Neighbours } from '../../../model/scaling/neighbours.ts';
 import { counted, someOf } from '../../../util/phrases.ts';
 import { truncate } from '../../../util/printable.ts';
 

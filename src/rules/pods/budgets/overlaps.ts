@@ -6,10 +6,10 @@ import { type Budget, disruptionBudgets } from '../../../facts/scaling.ts';
 import type { ObjectSet } from '../../../facts/object-set.ts';
 import { groupBy, memoized } from '../../../kube/indexing.ts';
 import { byLabels } from '../../../kube/label-indexes.ts';
-import { controllerOf } from '../../../kube/object.ts';
+import { controllerOf, nameOf } from '../../../kube/object.ts';
 import { selects } from '../../../kube/selector.ts';
 import { budgetsFor, selectsNothing } from '../../../model/scaling/budgets.ts';
-import { nameOf, outsideOf } from '../../../model/scaling/neighbours.ts';
+import { outsideOf } from '../../../model/scaling/neighbours.ts';
 
 const byMatchLabels = byLabels(({ spec }: Budget) => spec?.selector?.matchLabels);
 

@@ -8,12 +8,11 @@ import type { Fact } from '../../../facts/fact.ts';
 import type { Budget } from '../../../facts/scaling.ts';
 import { cronJobs, daemonSets, jobs, type Workload, workloads } from '../../../facts/workloads.ts';
 import { childOf } from '../../../kube/edits.ts';
-import { controllerOf } from '../../../kube/object.ts';
+import { controllerOf, nameOf } from '../../../kube/object.ts';
 import { podTemplateOf } from '../../../kube/workload.ts';
 import { mergePatch } from '../../../model/kubectl.ts';
 import { hasFinished, runsElsewhere } from '../../../model/pod/makers.ts';
 import { byPodLabels, coversWorkload, DRAINS_HANG } from '../../../model/scaling/budgets.ts';
-import { nameOf } from '../../../model/scaling/neighbours.ts';
 
 export const UNSCALED: readonly Fact<Workload>[] = [cronJobs, jobs, daemonSets];
 
