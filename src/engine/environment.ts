@@ -51,10 +51,13 @@ export function versionsFor(policy: Policy, cluster?: KubeVersion, targetFlag?: 
 export function withBatch(
   environment: Environment,
   writes: readonly Write[],
-  removes?: (stored: KubeObject) => boolean,
+  { removes, isBuilt }: Partial<Record<'removes' | 'isBuilt', (object: KubeObject) => boolean>> = {},
 ): Environment {
   const applied = writes.filter((write) => !isNeverApplied(write, environment));
-  const batch = new ObjectSet(applied.map((write) => write.object));
+  const batch = new ObjectSet(
+    applied.map((write) => write.object),
+    isBuilt,
+  );
   const deleting = writes.some((write) => write.operation === 'DELETE');
   return {
     ...environment,

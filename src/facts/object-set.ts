@@ -15,7 +15,11 @@ export class ObjectSet {
   readonly #projected = new Map<string, ObjectTable>();
   readonly #withEmptiedFields: KubeObject[] = [];
 
-  constructor(readonly objects: readonly KubeObject[] = []) {
+  constructor(
+    readonly objects: readonly KubeObject[] = [],
+    /** A HelmRelease, an Application or the like that is known to bring nothing beyond what the set holds. */
+    readonly isBuilt: (object: KubeObject) => boolean = () => false,
+  ) {
     for (const object of objects) {
       const key = kindIdOf(object);
       const table = this.#byKind.get(key) ?? new ObjectTable();

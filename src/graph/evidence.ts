@@ -11,7 +11,7 @@ import { groupBy, memoized } from '../kube/indexing.ts';
 import { kindAndName, type KubeObject, type ResourceType } from '../kube/object.ts';
 import { containerSettingsOf, podTemplateOf, serviceAccountOf } from '../kube/workload.ts';
 import { referencesOf } from './references/find.ts';
-import { makesOnlyWhatIsListed, mayMakeObjects } from './references/suppliers.ts';
+import { makersIn, makesOnlyWhatIsListed } from './references/suppliers.ts';
 import { batchAllows, CREATE, type Right, rolesOf, rulesGiving, workloadsAllowed, WRITE } from './rights.ts';
 
 export interface Name {
@@ -37,7 +37,7 @@ const namesIn = memoized((resource: KubeObject): ReadonlySet<string> => {
 });
 
 const indexOf = memoized((batch: ObjectSet) => {
-  const resources = batch.objects.filter(mayMakeObjects);
+  const resources = makersIn(batch);
   const allRoles: Role[] = [...batch.ofKind(roles), ...batch.ofKind(clusterRoles)];
   const byName = <T extends { name?: string }>(entries: T[]): Map<string, T[]> =>
     groupBy(entries, ({ name }) => name);

@@ -20,13 +20,16 @@ import { bestGuessFor, correctionOf, similarTo } from './typos.ts';
  * - `spelling`: it is absent too, but the rest of the batch spells the name so
  * - `kind`, `namespace`: it has the very name, and is of another kind or in another namespace
  * - `renamed`: the batch brings it under a related name, and nothing uses it
- * - `unused`: it is the batch's only one of its kind there, and nothing uses it
+ * - `unused`: it is the batch's only one of its kind there that nothing uses
  * - `others`: the batch has all of its kind there, and nothing shows which of them was meant
  * - `similar`: its name is related, which is worth a mention and no more
  */
 export interface NearMiss extends Named {
   sign: 'typo' | 'spelling' | 'kind' | 'namespace' | 'renamed' | 'unused' | 'others' | 'similar';
 }
+
+/** Among more objects of a kind than this, one that is unused says nothing. */
+const MOST_COMPARED = 6;
 
 const usesIn = memoized((batch: ObjectSet) => {
   const references = batch.objects.flatMap((object) => referencesOf(object));
@@ -144,8 +147,10 @@ export function byDisuse(wanted: Wanted, context: Context): NearMiss | undefined
   const { to, name, namespace, parts = [] } = wanted;
   const { batch } = context;
   const pools = [namesOf(batch.ofKind(to, namespace)), namesSuppliedInBatch(wanted, context)];
-  // A batch that makes the namespace shows all its Gateways, however many routes use them.
-  const isAllThereIs = to.isShared === true && batch.find(namespaces, namespace ?? '') !== undefined;
+  // A batch that makes the namespace shows all its Gateways, however many routes use them. One that holds a
+  // shared object of the whole cluster, such as a store of secrets, is where those are kept.
+  const isAllThereIs =
+    to.isShared === true && (namespace === undefined || batch.find(namespaces, namespace) !== undefined);
   const couldServe = (other: string): boolean => {
     const found: Keyed | undefined = batch.projected(to.fact ?? namespaces).get(other, namespace);
     const whole = batch.find(to, other, namespace);
@@ -160,13 +165,13 @@ export function byDisuse(wanted: Wanted, context: Context): NearMiss | undefined
   const related = pools.map((names) => similarTo(name, names, couldServe)).find(Boolean);
   if (related) return named(wanted, related, 'renamed');
 
-  const [first] = pools.flatMap((names) => names.slice(0, 1));
-  const isOnlyOne = pools.reduce((count, names) => count + names.length, 0) === 1;
+  const all = pools.flatMap((names) => names.slice(0, MOST_COMPARED));
+  const [first, second] = all.length < MOST_COMPARED || isAllThereIs ? all.filter(couldServe) : [];
+  if (first === undefined || (second !== undefined && !isAllThereIs)) return undefined;
+  if (isAllThereIs) return named(wanted, first, all.length === 1 ? 'unused' : 'others');
   // Secrets are often made by hand, so only its keys show that this one is meant.
-  const showsNothing = to === SECRET && (parts.length === 0 || !batch.find(to, first ?? '', namespace));
-  if (first === undefined || showsNothing || namespace === undefined) return undefined;
-  if (!(isOnlyOne || isAllThereIs) || !couldServe(first)) return undefined;
-  return named(wanted, first, isOnlyOne ? 'unused' : 'others');
+  const showsNothing = to === SECRET && (parts.length === 0 || !batch.find(to, first, namespace));
+  return showsNothing || namespace === undefined ? undefined : named(wanted, first, 'unused');
 }
 
 /** A class brings no controller with it, so the cluster's only one is worth a mention whatever its name. */

@@ -101,7 +101,7 @@ function judgeFor(
   function having(isInPlace: (item: Item) => boolean, gone?: Removes): Environment {
     const writes = items.filter(isInPlace).map(({ write }) => write);
     // Helm runs these hooks itself, whatever deploys the record.
-    const together = withBatch({ ...outer, argocd: false }, writes, gone);
+    const together = withBatch({ ...outer, argocd: false }, writes, { removes: gone });
     return { ...together, source: withUnread(together.source, unread) };
   }
   const environment = having(({ isDormant }) => !isDormant, removes);

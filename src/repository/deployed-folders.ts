@@ -1,6 +1,9 @@
 // What the Flux and Argo CD objects among the files seem to deploy, as far as that shows with no program run.
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { valueAt } from '../kube/edits.ts';
 import type { KubeObject } from '../kube/object.ts';
+import { textAt } from './files/fields.ts';
+import { generatedFrom } from './flux/artifacts.ts';
 import { variableIn } from './variables.ts';
 import { generatedBy } from './argocd/application-sets.ts';
 import { type DeployedPath, isDeployer, isRoot, pathsDeployedBy } from './deployers.ts';
@@ -26,7 +29,11 @@ export async function deployedFoldersIn(repository: Repository): Promise<Deploye
       const isSet = object.kind === 'ApplicationSet';
       for (const deployer of isSet ? await applicationsOf(object, from, repository) : [object])
         for (const path of pathsDeployedBy(deployer))
-          for (const folder of foldersAt(path.path, from, repository))
+          for (const folder of foldersAt(
+            inRepository(deployer, path.path, from, repository),
+            from,
+            repository,
+          ))
             deployed.push({
               ...path,
               deployer,
@@ -37,6 +44,16 @@ export async function deployedFoldersIn(repository: Repository): Promise<Deploye
     }
   }
   return deployed;
+}
+
+/** Each cluster's folder has its own ArtifactGenerator, under the same names. */
+function inRepository({ spec }: KubeObject, path: string, from: string, { inputs }: Repository): string {
+  const reference = valueAt(spec, 'sourceRef');
+  if (textAt(reference, 'kind') !== 'ExternalArtifact') return path;
+  const beside = inputs.files
+    .filter(({ real }) => real !== undefined && dirname(real) === dirname(from))
+    .flatMap(({ manifests }) => manifests.map(({ object }) => object));
+  return generatedFrom(beside, reference, path)?.path ?? path;
 }
 
 async function applicationsOf(set: KubeObject, from: string, repository: Repository): Promise<KubeObject[]> {

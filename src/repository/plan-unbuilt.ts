@@ -207,7 +207,8 @@ function batchesOf(
         metadata: { ...manifest.object.metadata, namespace: setNamespace },
       };
       const doubt: Item['doubt'] = (path, rule) =>
-        mayChange(changers, object, path) || (rule?.comparesWithStored && unit.maySpareStoredFields)
+        mayChange(changers, object, path) ||
+        ((rule?.comparesWithStored ?? rule?.heedsIgnoredFields) && unit.maySpareStoredFields)
           ? NOT_BUILT
           : undefined;
       if (read.has(file)) items.push({ ...itemOf(manifest), object, doubt });

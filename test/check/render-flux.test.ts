@@ -295,6 +295,30 @@ t.test('Flux', needsRenderers(), async (t) => {
     matchAll(t, await about('chart'), [{ message: /GitRepository "charts".*"chart"/ }]);
   });
 
+  t.test(
+    'a release that is built supplies what it renders, and can be waited for by another build',
+    async (t) => {
+      const reader =
+        deployment(false, 'reader') + '          envFrom: [{configMapRef: {name: web-settings}}]\n';
+      const local = chartFrom('GitRepository', 'flux-system', './web');
+      const { findings } = await rendered(
+        {
+          ...under('web', chart()),
+          'cluster/all.yaml': ['a', 'b'].map((name) =>
+            fluxKustomization(name, { path: `./${name}`, targetNamespace: 'shop' }),
+          ),
+          'a/all.yaml': [helmRelease('web', local), reader],
+          'b/all.yaml': helmRelease('api', { ...local, dependsOn: [{ name: 'web' }, { name: 'wbe' }] }),
+        },
+        { rules: ['missing-reference'] },
+      );
+      matchAll(t, findings, [
+        { message: /ConfigMap "web-settings" does not exist/ },
+        { message: /"wbe".*but "web" does/ },
+      ]);
+    },
+  );
+
   t.test("a null in a release's values removes the chart's default", async (t) => {
     const release = (values: object) =>
       rendered({

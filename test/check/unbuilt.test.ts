@@ -271,3 +271,46 @@ t.test('what is not built may hold what the rest needs', async (t) => {
   t.strictSame(findings, []);
   t.ok(undecided.some(({ reason }) => reason.includes('what is not built may supply')));
 });
+
+t.test("a folder that is deployed through an ArtifactGenerator's copy is judged whole", async (t) => {
+  const generator = {
+    apiVersion: 'source.extensions.fluxcd.io/v1beta1',
+    kind: 'ArtifactGenerator',
+    metadata: { name: 'split', namespace: 'shop' },
+    spec: {
+      sources: [{ alias: 'all', kind: 'GitRepository', name: 'flux-system' }],
+      artifacts: [{ name: 'apps', copy: [{ from: '@all/apps/**', to: '@artifact/' }] }],
+    },
+  };
+  const sourceRef = { kind: 'ExternalArtifact', name: 'apps' };
+  const folder = write({
+    'cluster/all.yaml': [
+      generator,
+      fluxKustomization('web', { sourceRef, path: './web' }),
+      fluxKustomization('self', { path: './cluster' }),
+    ],
+    'apps/web/kustomization.yaml': { namespace: 'shop', resources: ['web.yaml'] },
+    'apps/web/web.yaml': deployment(true),
+  });
+  t.strictSame((await checkIn(folder, { snapshot: BASELINE })).found, [
+    'apps/web/web.yaml:11 deny pod-security shop/web',
+  ]);
+});
+
+t.test('replicas that its Application may ignore are undecided', async (t) => {
+  const scaler = {
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 9 },
+  };
+  const found = async (syncOptions: string[]) => {
+    const folder = write({
+      'app.yaml': application('web', { source: { path: 'web' }, syncPolicy: { syncOptions } }),
+      'web/all.yaml': [deployment(false) + '  replicas: 2\n', scaler],
+    });
+    return (await checkIn(folder, { rules: ['replicas-conflict'] })).found;
+  };
+  t.match(await found([]), [/replicas-conflict/]);
+  t.strictSame(await found(['RespectIgnoreDifferences=true']), []);
+});

@@ -1,9 +1,11 @@
 // With every rule at deny, correct work is never refused, and a slip is always shown.
 // SEED picks the orders and the installs. INSTALLS=47 takes them all, which needs several minutes.
 import t from 'tap';
+import { resourceOf } from '../../src/kube/object.ts';
 import { toerail as command } from '../support/cli.ts';
 import { installToerail, needsCluster, startCluster } from '../support/cluster/index.ts';
 import { addNode, create } from '../support/cluster/scheduler.ts';
+import { eventually } from '../support/eventually.ts';
 import { namespace } from '../support/objects.ts';
 import { needsShared } from '../support/shared.ts';
 import { installs, platformOfInstalls } from '../support/strict/installs.ts';
@@ -58,6 +60,17 @@ t.test('under strict.yaml', needsCluster('1.34'), async (t) => {
     t.strictSame(failuresOf([replaced]), []);
   });
 
+  await t.test('a Role for what belongs to no namespace', async (t) => {
+    const where = await newNamespace();
+    await cluster.kubectl(['create', 'role', 'nodes', '--verb=list', '--resource=nodes,pods', '-n', where]);
+    await cluster.kubectl(['create', 'rolebinding', 'nodes', '--role=nodes', '--user=ada', '-n', where]);
+    const { findings } = await check([await cluster.get('role', 'nodes', '-n', where)], where);
+    t.match(findings, [{ action: 'warn', message: /^nodes belong to no namespace/ }]);
+    const list = (resource: string) => cluster.kubectl(['get', resource, '--as=ada', '-n', where]);
+    await eventually('the binding to count', async () => (await list('pods')).status === 0);
+    t.match(await list('nodes'), { status: 1, stderr: /forbidden/ });
+  });
+
   await t.test('a dry run of an application that brings its own class', async (t) => {
     const where = await newNamespace();
     const web = structuredClone(LIFE[0].objects.find(({ kind }) => kind === 'Deployment'));
@@ -99,14 +112,12 @@ t.test('under strict.yaml', needsCluster('1.34'), async (t) => {
     let tried = 0;
     for (const { name, namespace: home, load } of shuffled(installs())) {
       if (tried === INSTALLS) break;
-      const { crds, namespaces, objects: written } = load();
-      // ko builds these images and fills in their names before it applies a file.
-      const objects: any[] = JSON.parse(JSON.stringify(written).replaceAll('ko://', ''));
+      const { crds, namespaces, whole, objects } = load();
       if (namespaces.length > 0) await cluster.apply(namespaces);
       await cluster.installCrds(crds);
       const standIns = await standInsFor(objects);
       await cluster.installCrds(standIns);
-      const { findings } = await check(objects, home);
+      const { findings } = await check(whole, home);
       for (const { rule, message } of findings) t.comment(`${name} is left out, for ${rule}: ${message}`);
       if (findings.length === 0) {
         const toolName = tools[tried++ % tools.length];
@@ -118,7 +129,9 @@ t.test('under strict.yaml', needsCluster('1.34'), async (t) => {
         ];
         t.strictSame(failuresOf(results), [], `${name} with ${toolName}`);
       }
-      // Two installs may bring different versions of one CRD.
+      // Two installs may label one namespace differently, or bring different versions of one CRD.
+      if (namespaces.length > 0)
+        await cluster.apply(namespaces.map(({ metadata }) => namespace(metadata.name)));
       const names = [...crds, ...standIns].map(({ metadata }) => metadata.name);
       if (names.length > 0)
         t.strictSame(failuresOf([await cluster.kubectl(['delete', 'crd', ...names])]), [], `its CRDs`);
@@ -138,6 +151,8 @@ t.test('under strict.yaml', needsCluster('1.34'), async (t) => {
       if (body.resources?.some((resource: any) => `${apiVersion} ${resource.kind}` === type)) continue;
       const scope = /^Cluster|Class$/.test(kind) ? 'Cluster' : undefined;
       const definition = crd(kind, group, { versions: [version], scope });
+      definition.spec.names.plural = resourceOf(kind);
+      definition.metadata.name = `${resourceOf(kind)}.${group}`;
       definition.metadata.annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in for tests' };
       missing.push(definition);
     }

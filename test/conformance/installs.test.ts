@@ -27,6 +27,10 @@ const TRUE_FINDINGS = {
         'it asks for Istio, which is not installed',
       ]),
   ),
+  'envoy-gateway ineffective-rbac Role/eg-gateway-helm-infra-manager':
+    'a Role cannot grant clustertrustbundles',
+  'loki-distributed invalid-object Ingress/loki-loki-distributed-gateway': 'its pathType is left to the user',
+  'tempo-distributed invalid-object Ingress/tempo-gateway': 'the same',
   'kubeflow ineffective-rbac ClusterRole/kubeflow-kserve-edit': 'a resource is spelt with three Ls',
   'kubeflow ineffective-rbac ClusterRole/kubeflow-kserve-view': 'the same',
   'knative-serving selects-nothing Service/knative-local-gateway':

@@ -10,6 +10,7 @@ import { HTTPD_IMAGE, needsNode, outcomeOf, startNode } from '../support/node/in
 import { manifest, namespace } from '../support/objects.ts';
 import { followFixes } from '../support/pods/printed-fix.ts';
 import { needsShared } from '../support/shared.ts';
+import { installs } from '../support/strict/installs.ts';
 import { gateway, podSpec, route, service, WEB, workload } from '../support/traffic.ts';
 
 const httpd = (container: object = {}) => podSpec({ image: HTTPD_IMAGE, ...container });
@@ -36,11 +37,25 @@ const edge = (gatewayClassName = 'traefik') => {
   return { ...object, spec: { ...object.spec, gatewayClassName } };
 };
 
+const HEADERS = manifest('traefik.io/v1alpha1', 'Middleware', 'headers', {
+  spec: { headers: { customResponseHeaders: { shop: 'yes' } } },
+});
+const through = (middleware: string, { metadata, ...rest }: any) => ({
+  ...rest,
+  metadata: { ...metadata, annotations: { 'traefik.ingress.kubernetes.io/router.middlewares': middleware } },
+});
+
 /** By host: the object at fault, what is applied with it, the rule that speaks, and what a client gets. */
 const FAULTS: Record<string, [any, object[], string, number]> = {
   'ingress-name': [ingress('ingress-name', 'wbe'), [service(WEB)], 'missing-reference', 404],
   'ingress-port': [ingress('ingress-port', 'web', 8080), [service(WEB)], 'missing-reference', 404],
   'ingress-class': [ingress('ingress-class', 'web', 80, 'treafik'), [service(WEB)], 'missing-reference', 404],
+  middleware: [
+    through('headers@kubernetescrd', ingress('middleware')),
+    [service(WEB), HEADERS],
+    'missing-reference',
+    404,
+  ],
   'target-port': [service(WEB, { port: { targetPort: 80 } }), [ingress('target-port')], 'port-mismatch', 502],
   'route-section': [
     routeTo('route-section', { sectionName: 'http' }),
@@ -58,6 +73,10 @@ t.test('requests on a real node', needs, async (t) => {
   const cluster = await startNode();
   t.teardown(cluster.stop);
   await cluster.installCrds(realCrds('gateway-api'), realCrds('gateway-api-more' as any));
+  const { crds } = installs()
+    .find(({ name }) => name === 'traefik')!
+    .load();
+  await cluster.installCrds(crds.filter(({ spec }) => spec.group === 'traefik.io'));
   await cluster.apply([
     manifest('networking.k8s.io/v1', 'IngressClass', 'traefik', {
       spec: { controller: 'traefik.io/ingress-controller' },
@@ -141,6 +160,26 @@ t.test('requests on a real node', needs, async (t) => {
     t.equal(await eventually('the name that was meant to answer', ask), 'ok\n');
   }
 
+  async function otherProtocol(name: string) {
+    const wrong = service(WEB, { port: { targetPort: 8080, protocol: 'UDP' } });
+    const later = service(WEB, { metadata: 'later' });
+    const findings = await applied(name, [
+      web,
+      workload({ metadata: 'client', labels: { app: 'client' }, pod: httpd() }),
+      wrong,
+      later,
+    ]);
+    matchAll(t, findings, [{ rule: 'port-mismatch' }]);
+    await outcomeOf(cluster, name);
+    const answers = async (host: string) =>
+      (await inPod(name, 'deployment/client', `wget -T 2 -qO- http://${host}`)).status === 0;
+    await eventually('the Service that came later to answer', () => answers('later'));
+    t.notOk(await answers('web'), 'the one with the other protocol does not');
+    await cluster.kubectl(['delete', 'service', 'web', '-n', name]);
+    await applied(name, [followFixes(wrong, [findings[0].fix]).edited]);
+    t.ok(await eventually('the mended Service to answer', () => answers('web')));
+  }
+
   async function serviceOfASet(name: string) {
     const set = workload({ kind: 'StatefulSet', pod: httpd(), spec: { serviceName: 'wbe' } });
     const findings = await applied(name, [service(WEB, { spec: { clusterIP: 'None' } }), set]);
@@ -158,6 +197,7 @@ t.test('requests on a real node', needs, async (t) => {
     ...Object.entries(FAULTS).map(failsUntilFixed),
     sharedLabels('shared-labels'),
     misspeltName('misspelt-name'),
+    otherProtocol('other-protocol'),
     serviceOfASet('set-service'),
   ]);
 });

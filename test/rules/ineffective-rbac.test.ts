@@ -71,3 +71,18 @@ t.test('accounts', async (t) => {
   );
   t.strictSame(await check([binding('web', { name: 'ci' }), plain]), SILENT, 'an account for a token');
 });
+
+t.test('a Role for what belongs to no namespace', async (t) => {
+  const nodes = granting(' nodes', 'storage.k8s.io storageclasses', ' pods');
+  matchAll(t, (await check(nodes)).findings, [
+    { message: /^nodes belong/ },
+    { message: /^storageclasses belong/ },
+  ]);
+  t.strictSame(await check([nodes, { ...nodes, kind: 'ClusterRole' }]), SILENT, 'a ClusterRole has them too');
+  t.strictSame(await check(granting(' namespaces', 'example.com nodes')), SILENT);
+  t.strictSame(
+    await judge(nodes, { rule: 'ineffective-rbac', cluster: [], request: {} }),
+    SILENT,
+    'a lone write',
+  );
+});

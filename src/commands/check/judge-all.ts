@@ -1,13 +1,23 @@
 import type { Environment } from '../../engine/environment.ts';
-import { placed, type Write, writeOf } from '../../delivery/write.ts';
+import { placed, writeOf } from '../../delivery/write.ts';
 import type { UnreadObject } from '../../facts/unread-source.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { someOf } from '../../util/phrases.ts';
 import type { Batch } from '../../repository/plan.ts';
 import { judgeBatch, type Judgement, type PlacedBatch, withNote } from './judge.ts';
 import { withoutNeverApplied } from './never-applied.ts';
-import { besideOf, caveatOfOtherCluster, unbuiltIn, unlessCured, unplacedIn } from './other-batches.ts';
+import {
+  type Beside,
+  besideOf,
+  caveatOfOtherCluster,
+  unbuiltIn,
+  unlessCured,
+  unplacedIn,
+  withUnbuilt,
+} from './other-batches.ts';
 import { writesFor } from './writes.ts';
+
+const NOTHING_BESIDE: Beside = { writes: [], built: new Set() };
 
 export async function judgeAll(
   batches: readonly Batch[],
@@ -32,12 +42,12 @@ export async function judgeAll(
     : [...failed.map((object) => writeOf(placed(object, namespace), 'check')), ...unbuiltIn(all)];
   const unread = [...inFiles, ...unplacedIn(all)];
   const judgementOf = async (batch: PlacedBatch, caveat = batch.caveat): Promise<Judgement> => {
-    const beside = deleting ? [] : besideOf(batch, batch.whyIncomplete ? [] : all, namespace);
-    const judge = (others: readonly Write[]): Promise<Judgement> =>
+    const beside = deleting ? NOTHING_BESIDE : besideOf(batch, batch.whyIncomplete ? [] : all, namespace);
+    const judge = (others: Beside): Promise<Judgement> =>
       judgeBatch({ ...batch, caveat }, others, environment, unread);
     const judgement = await judge(beside);
     const mayBeCured = !batch.whyIncomplete && unbuilt.length > 0 && judgement.findings.length > 0;
-    return mayBeCured ? unlessCured(judgement, await judge([...unbuilt, ...beside])) : judgement;
+    return mayBeCured ? unlessCured(judgement, await judge(withUnbuilt(beside, unbuilt))) : judgement;
   };
   const judged = new Map<PlacedBatch, Judgement>();
   for (const batch of all) judged.set(batch, await judgementOf(batch));

@@ -18,6 +18,7 @@ import type { PlacedFinding, Report } from '../../output/report.ts';
 import { isPolicyConfigMap } from '../../policy/config-map.ts';
 import { printableLine } from '../../util/printable.ts';
 import type { Batch, Item } from '../../repository/plan.ts';
+import type { Beside } from './other-batches.ts';
 import { policyFindings } from './policy-findings.ts';
 import {
   notSubstituted,
@@ -37,10 +38,9 @@ export interface PlacedBatch extends Batch {
   writes: Write[];
 }
 
-/** `beside` is what the batch will find in the cluster, on top of what is there now. */
 export async function judgeBatch(
   batch: PlacedBatch,
-  beside: readonly Write[],
+  { writes: beside, built }: Beside,
   environment: Environment,
   unread: readonly UnreadObject[],
 ): Promise<Judgement> {
@@ -58,7 +58,9 @@ export async function judgeBatch(
   );
   const unsettled = [...beside, ...writes.filter((_, index) => hasVariables[index])];
   const argocd = batch.argocd ?? environment.argocd;
-  const all = withBatch({ ...known, argocd, caveat: batch.caveat }, [...beside, ...writes]);
+  const all = withBatch({ ...known, argocd, caveat: batch.caveat }, [...beside, ...writes], {
+    isBuilt: (object) => built.has(object),
+  });
   const together = {
     ...all,
     application: argocd && beside.length > 0 ? new ObjectSet(writes.map(({ object }) => object)) : undefined,

@@ -2,6 +2,7 @@
 import { type ObjectReference, placed, referenceTo, type Write, writeOf } from '../../delivery/write.ts';
 import type { UnreadObject } from '../../facts/unread-source.ts';
 import { memoized } from '../../kube/indexing.ts';
+import type { KubeObject } from '../../kube/object.ts';
 import { identityOf } from '../../output/baseline.ts';
 import type { PlacedFinding } from '../../output/report.ts';
 import type { Judgement, PlacedBatch } from './judge.ts';
@@ -19,8 +20,15 @@ const ownedBy = memoized(
     ),
 );
 
+/** What a batch will find in the cluster, on top of what is there now. */
+export interface Beside {
+  writes: readonly Write[];
+  /** The deployers that supply nothing more. */
+  built: ReadonlySet<KubeObject>;
+}
+
 /** The objects of the batches that go to the same cluster. Two that hold the same object are alternatives. */
-export function besideOf(batch: PlacedBatch, all: readonly PlacedBatch[], namespace: string): Write[] {
+export function besideOf(batch: PlacedBatch, all: readonly PlacedBatch[], namespace: string): Beside {
   const isNeighbour = (other: PlacedBatch): boolean => {
     if (other === batch || other.isUnplaced || other.whyIncomplete) return false;
     if (other.isUnlisted && !batch.isLoose) return false;
@@ -31,9 +39,14 @@ export function besideOf(batch: PlacedBatch, all: readonly PlacedBatch[], namesp
   const implied = [...neighbours, batch].flatMap((other) =>
     (other.implied ?? []).map((object) => writeOf(placed(object, other.namespace ?? namespace), 'check')),
   );
-  // What Flux and Argo CD make of their own objects is among the batches, so these supply nothing more.
-  const others = neighbours.flatMap(({ writes }) => writes).filter(({ object }) => !isDeployer(object));
-  return [...implied, ...others];
+  const others = neighbours.flatMap(({ writes }) => writes);
+  const built = new Set(neighbours.flatMap(({ builtFrom, caveat }) => (caveat ? [] : builtFrom)));
+  // What other batches' deployers make is among the batches, or else is left to `unlessCured`.
+  const deployers = [
+    ...others.filter(({ object }) => isDeployer(object)),
+    ...batch.writes.filter(({ object }) => isDeployer(object) && built.has(nameOfDeployer(object))),
+  ];
+  return { writes: [...implied, ...others], built: new Set(deployers.map(({ object }) => object)) };
 }
 
 /** The objects that only a build could place, and the releases whose objects are missing. */
@@ -46,6 +59,15 @@ export function unbuiltIn(all: readonly PlacedBatch[]): Write[] {
         isDeployer(object) ? kind === 'HelmRelease' && !built.has(nameOfDeployer(object)) : whyIncomplete,
       ),
     );
+}
+
+/** The same, with what is not built. */
+export function withUnbuilt({ writes, built }: Beside, unbuilt: readonly Write[]): Beside {
+  const mayBringMore = new Set(unbuilt.map(({ object }) => object));
+  return {
+    writes: [...new Set([...unbuilt, ...writes])],
+    built: new Set([...built].filter((object) => !mayBringMore.has(object))),
+  };
 }
 
 /** The objects of a chart that names no namespace may turn up in any. */
@@ -62,9 +84,9 @@ export function unplacedIn(all: readonly PlacedBatch[]): UnreadObject[] {
 }
 
 /** A finding that what is not built may cure is undecided. */
-export function unlessCured({ findings, undecided }: Judgement, withUnbuilt: Judgement): Judgement {
+export function unlessCured({ findings, undecided }: Judgement, again: Judgement): Judgement {
   const keyOf = (finding: PlacedFinding): string => `${identityOf(finding)} ${finding.path}`;
-  const lasting = new Set(withUnbuilt.findings.map(keyOf));
+  const lasting = new Set(again.findings.map(keyOf));
   const cured = findings.filter((finding) => !lasting.has(keyOf(finding)));
   const reason = 'what is not built may supply what it needs';
   return {

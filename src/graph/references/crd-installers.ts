@@ -42,7 +42,9 @@ export function isDefinedInBatch({ batch, write }: Context): boolean {
 
 const installersIn = memoized((batch: ObjectSet) => [
   ...batch.objects.filter(
-    (object) => isPackage(object) || (isDeployHook(object) && hasUnseenRights(object, batch)),
+    (object) =>
+      (isPackage(object) && !batch.isBuilt(object)) ||
+      (isDeployHook(object) && hasUnseenRights(object, batch)),
   ),
   ...workloadsAllowed(batch, { verbs: CREATE, group: crds.group, resource: crds.resource }),
 ]);

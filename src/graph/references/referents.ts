@@ -105,7 +105,7 @@ export const GATEWAY = referent(gateways, { isShared: true });
 export const LISTENER_SET = referent(listenerSets, { isShared: true });
 export const CATALOG_SOURCE = referent(catalogSources, { isShared: true, comesFirst: true });
 export const ISSUER = custom('Issuer.cert-manager.io', 'v1');
-export const CLUSTER_ISSUER = custom('ClusterIssuer.cert-manager.io', 'v1');
+export const CLUSTER_ISSUER = custom('ClusterIssuer.cert-manager.io', 'v1', { isShared: true });
 export const APP_PROJECT = referent(appProjects, {
   need: CUSTOM_RESOURCES,
   builtIn: ['default'],

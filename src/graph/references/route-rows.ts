@@ -13,6 +13,7 @@ import {
   LISTENER_SET,
   OCI_DEPLOYMENT,
   OCI_SERVICE,
+  type Referent,
   REVISION,
   SECRET,
   SERVICE,
@@ -150,12 +151,19 @@ const ROWS_OF_GATEWAY: readonly Row[] = [
 /** `api@internal` and `name@file` belong to other providers. */
 const isOfAnotherProvider = ({ name }: Holder): boolean => String(name).includes('@');
 
+const TRAEFIK_GROUPS = ['traefik.io', 'traefik.containo.us'];
+
+const ofTraefik = (kind: string, group: string): Referent =>
+  custom(`${kind}.${group}`, 'v1alpha1', { isShared: true });
+
+export const MIDDLEWARES = TRAEFIK_GROUPS.map((group) => ofTraefik('Middleware', group));
+
 function traefik(group: string): Referrer[] {
   const own = (at: string, kind: string, consequence: string): Row => ({
     at,
     name: 'name',
     namespace: 'namespace',
-    to: [custom(`${kind}.${group}`, 'v1alpha1', { isShared: true })],
+    to: [ofTraefik(kind, group)],
     consequence,
     unless: isOfAnotherProvider,
   });
@@ -244,8 +252,7 @@ export const ROUTING_REFERRERS: readonly Referrer[] = [
     backend('spec.routes[].services[]', { unless: undefined }),
     backend('spec.tcpproxy.services[]', { unless: undefined }),
   ]),
-  ...traefik('traefik.io'),
-  ...traefik('traefik.containo.us'),
+  ...TRAEFIK_GROUPS.flatMap(traefik),
   ...routers('argoproj.io', 'v1alpha1', 'Rollout', [
     backend('spec.strategy.canary|blueGreen', {
       name: 'stableService|canaryService|activeService|previewService',

@@ -287,12 +287,17 @@ const MAKES_ANY_KIND = new Map([
 ]);
 
 /** Whether a controller may act on a custom resource by making objects that the table does not name. */
-export function mayMakeObjects(object: KubeObject): boolean {
+function mayMakeObjects(object: KubeObject): boolean {
   if (isBuiltInGroup(groupOf(object.apiVersion))) return false;
   const id = kindIdOf(object);
   const field = MAKES_ANY_KIND.get(id);
   return field === undefined ? !MAKES_NOTHING_ELSE.test(id) : has(object, field);
 }
+
+/** The objects of a batch of which that holds. */
+export const makersIn = memoized((batch: ObjectSet) =>
+  batch.objects.filter((object) => mayMakeObjects(object) && !batch.isBuilt(object)),
+);
 
 /** Its operator makes pods, and apart from those only what the table says. */
 export function makesOnlyWhatIsListed({ apiVersion }: KubeObject): boolean {

@@ -9,7 +9,7 @@ import { Unknown } from '../../facts/source.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
 import { groupOf, isRecord, kindAndName, type KubeObject, own } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
-import { mayMakeObjects } from '../references/suppliers.ts';
+import { makersIn } from '../references/suppliers.ts';
 import { keysOf, type Pool, selected, without } from './candidates.ts';
 import type { Selection } from './selection.ts';
 
@@ -76,24 +76,21 @@ function pairsInScripts(object: KubeObject): string[] {
 }
 
 /** The batch's objects that may make or label pods, by each clue that a selector may hold to them. */
-const byClue = memoized(({ objects }: ObjectSet) =>
-  groupBy(
-    objects.flatMap((object) => {
-      const { apiVersion, kind, metadata, spec } = object;
-      const clues = mayMakeObjects(object)
-        ? [
-            `name ${metadata.name}`,
-            `kind ${kind.toLowerCase()}`,
-            `domain ${domainOf(groupOf(apiVersion))}`,
-            ...componentsIn(spec).map((component) => `kind ${component}`),
-            ...pairsIn(spec),
-          ]
-        : pairsInScripts(object);
-      return clues.map((clue) => ({ clue, object }));
-    }),
-    ({ clue }) => clue,
-  ),
-);
+const byClue = memoized((batch: ObjectSet) => {
+  const having = (object: KubeObject, clues: string[]): { clue: string; object: KubeObject }[] =>
+    clues.map((clue) => ({ clue, object }));
+  const ofMakers = makersIn(batch).flatMap((object) =>
+    having(object, [
+      `name ${object.metadata.name}`,
+      `kind ${object.kind.toLowerCase()}`,
+      `domain ${domainOf(groupOf(object.apiVersion))}`,
+      ...componentsIn(object.spec).map((component) => `kind ${component}`),
+      ...pairsIn(object.spec),
+    ]),
+  );
+  const ofScripts = batch.objects.flatMap((object) => having(object, pairsInScripts(object)));
+  return groupBy([...ofMakers, ...ofScripts], ({ clue }) => clue);
+});
 
 /** `orders`, and `orders-db` too, of `orders-db-rw`. */
 function prefixesOf(name: string): string[] {

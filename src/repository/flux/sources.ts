@@ -1,12 +1,13 @@
 // What Flux objects refer to: sources, and ConfigMaps and Secrets of values.
 import ignore from 'ignore';
-import { dirname, join, posix, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { valueAt } from '../../kube/edits.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { cached, foldersUpFrom, isWithin } from '../files/disk.ts';
 import { leavesOf, listAt, mapAt, textAt } from '../files/fields.ts';
 import { checkOut, type GitSource } from '../build/git.ts';
 import { pathIn, settled, type BuildContext } from '../build/context.ts';
+import { generatedFrom } from './artifacts.ts';
 
 /** The name that Flux gives the source from which it is bootstrapped. */
 const BOOTSTRAP = 'flux-system';
@@ -53,8 +54,9 @@ export async function folderFrom(
   path: string,
 ): Promise<{ top: string; folder: string }> {
   const { kind, name, namespace } = reference;
-  const generated = kind === 'ExternalArtifact' ? generatedFrom(context, reference, path) : undefined;
-  if (generated) return folderFrom(context, generated.reference, generated.path);
+  const generated = generatedFrom(context.objects, reference, path);
+  if (generated)
+    return folderFrom(context, referenceAt(generated.generator, generated.source), generated.path);
   if (kind !== 'GitRepository' && name !== BOOTSTRAP)
     throw new Error(`its source, ${kind} ${name}, cannot be fetched with git or helm`);
 
@@ -79,25 +81,6 @@ export function ignoredIn(
     foldersUpFrom(dirname(file)).some(
       (folder) => isWithin(top, folder) && rulesIn(folder).ignores(relative(folder, file)),
     );
-}
-
-/** Follows a path back through an ArtifactGenerator that copies whole folders. */
-function generatedFrom(
-  context: BuildContext,
-  { name }: SourceReference,
-  path: string,
-): { reference: SourceReference; path: string } | undefined {
-  for (const generator of context.objects.filter(({ kind }) => kind === 'ArtifactGenerator')) {
-    const artifact = listAt(generator.spec, 'artifacts').find((other) => textAt(other, 'name') === name);
-    for (const copy of listAt(artifact, 'copy').toReversed()) {
-      const [, alias, from = ''] = /^@([^/]+)\/([^*]*)\*\*$/.exec(textAt(copy, 'from') ?? '') ?? [];
-      const below = posix.relative(`/${textAt(copy, 'to')?.replace('@artifact', '')}`, posix.join('/', path));
-      const source = listAt(generator.spec, 'sources').find((other) => textAt(other, 'alias') === alias);
-      if (!source || below.startsWith('..') || textAt(source, 'kind') === 'ExternalArtifact') continue;
-      return { reference: referenceAt(generator, source), path: posix.join(from, below) };
-    }
-  }
-  return undefined;
 }
 
 /** Undefined if the files do not hold it, or only encrypted. */

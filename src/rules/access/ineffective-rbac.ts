@@ -12,7 +12,7 @@ import { type KubeObject, nameOf } from '../../kube/object.ts';
 import { podTemplateOf, serviceAccountOf, WORKLOADS } from '../../kube/workload.ts';
 import { podPath } from '../../model/pod/effective-pod.ts';
 import { asTarget } from '../../model/scaling/neighbours.ts';
-import { resourceFaults } from './resource-names.ts';
+import { resourceFaults, scopeFaults } from './resource-names.ts';
 
 const granting = (resource: string): string => `apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -28,6 +28,7 @@ export const ineffectiveRbac = defineRule({
   explanation: `RBAC takes any text, so a mistake grants nothing, and shows only as a 403 in a pod's log. The rule finds:
 
 - a resource in the singular, misspelt, or in an API group that does not have it, unless the role also grants the right one
+- in files or a release, a Role for what belongs to no namespace, such as nodes, with no ClusterRole beside it that has that
 - a binding to the account \`default\`, which no workload uses, while a workload runs as an account with no binding
 - in files, a workload that runs as \`default\`, while the bound account of its own name is used by none
 
@@ -40,6 +41,7 @@ A resource that is close to no known one is left alone, as its CRD may come late
     if (isOwned(context.object) || context.object.metadata.labels?.['kubernetes.io/bootstrapping']) return [];
     return context.write.kind === roleBindings.kind ? accountFaults(context) : resourceFaults(context);
   },
+  checks: [{ runsIn: ['release', 'check'], check: scopeFaults }],
 });
 
 function* accountFaults(context: Context): Iterable<Fault> {

@@ -4,18 +4,21 @@ import { setField } from '../../engine/fix.ts';
 import type { Context, Resource } from '../../engine/rule.ts';
 import { rulesAllowing } from '../../facts/authorizer.ts';
 import { type Crd, crds } from '../../facts/crds.ts';
-import type { Role } from '../../facts/rbac.ts';
+import { clusterRoles, type Role, roles } from '../../facts/rbac.ts';
 import { inSource } from '../../graph/references/sources.ts';
+import { rulesGiving } from '../../graph/rights.ts';
 import { correctionOf } from '../../graph/typos.ts';
 import { formatPath } from '../../kube/field-path.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
 import { resourceOf } from '../../kube/object.ts';
+import { isClusterScoped } from '../../kube/scope.ts';
 import {
   isBuiltInGroup,
   isServedAt,
   KUBERNETES_APIS,
   type KubernetesApi,
 } from '../../model/apis/kubernetes-apis.ts';
+import { someOf } from '../../util/phrases.ts';
 
 /** Resources that have no kind of their own in the API table, or exist only in RBAC. */
 const OTHER_RESOURCES = new Map([
@@ -123,5 +126,36 @@ export function* resourceFaults(context: Context): Iterable<Fault> {
         identity: written,
       };
     }
+  }
+}
+
+/** Rights to these that a Role can give: over its own namespace, or to use, bind or escalate one there. */
+const GRANTED_IN_A_NAMESPACE = ['namespaces', 'podsecuritypolicies', 'clusterroles'];
+
+/** Only a whole change shows that no ClusterRole gives the right as well, as charts' often do. */
+export function* scopeFaults({ object, write, batch }: Context): Iterable<Fault> {
+  const role: Role = object;
+  if (write.kind !== roles.kind) return;
+  for (const [index, { apiGroups = [], resources = [], verbs = [] }] of (role.rules ?? []).entries()) {
+    const lost = resources.filter((resource) =>
+      KUBERNETES_APIS.some(
+        ({ group, kind, resource: its }) =>
+          its === resource.split('/')[0] &&
+          apiGroups.includes(group) &&
+          isClusterScoped(group, kind) &&
+          !GRANTED_IN_A_NAMESPACE.includes(its) &&
+          batch
+            .ofKind(clusterRoles)
+            .every((other) => rulesGiving(other, { verbs, group, resource }).length === 0),
+      ),
+    );
+    if (lost.length === 0) continue;
+    yield {
+      path: formatPath(['rules', index, 'resources']),
+      message: `${someOf(lost)} belong to no namespace, so a Role grants nothing on them`,
+      fix: `grant ${someOf(lost, 10)} by a ClusterRole and a ClusterRoleBinding, if the application needs them`,
+      certainty: 'likely',
+      identity: lost.join(),
+    };
   }
 }

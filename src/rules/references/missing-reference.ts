@@ -17,6 +17,7 @@ import { AWAITED_TARGETS, awaitedObjectFaults } from './awaited-objects.ts';
 import { BROKEN_REFERENCE_NEEDS, brokenReferences } from './broken-references.ts';
 import { earlyHookFaults } from './early-hooks.ts';
 import { awaitedPortFaults, PORT_NEEDS, portFaults, PORT_TARGETS } from './named-ports.ts';
+import { middlewareFaults } from './traefik-middlewares.ts';
 
 const isCaller = (kind: string): boolean => CALLERS.some((caller) => caller.kind === kind);
 
@@ -52,7 +53,7 @@ fails later. This rule follows:
 - a claim's StorageClass, volume and data source
 - an Ingress's Services, ports, class, issuer and TLS Secrets, and a Gateway's class, issuer and certificates
 - the destinations and ports of the routers that \`route-weights\` knows, other than Kuma; Istio's subsets;
-  Traefik's middlewares
+  Traefik's middlewares, also in an Ingress's annotation
 - a Service's named target ports, and a monitor's port
 - the workload of an autoscaler or a Flagger Canary, a binding's role, and a Certificate's issuer
 - CloudNativePG's clusters and credentials, External Secrets' stores, and volume snapshots
@@ -109,7 +110,7 @@ data: {log-level: info}
     if (PORT_TARGETS.some((type) => isKind(object, type))) return portFaults(context);
     return isCaller(write.kind) || makesNoPod(context)
       ? []
-      : brokenReferences(newReferences(context), context);
+      : [...brokenReferences(newReferences(context), context), ...middlewareFaults(context)];
   },
   checks: [
     // A scan and the second look meet the object that holds the name.

@@ -15,10 +15,10 @@ import {
   portsOf,
   targetNumberOf,
 } from '../../graph/selection/ports.ts';
-import { isService, SERVICE_SELECTOR, targetsOf } from '../../graph/selection/selection.ts';
+import { isService, type Selection, SERVICE_SELECTOR, targetsOf } from '../../graph/selection/selection.ts';
 import { fieldsAt, formatPath } from '../../kube/field-path.ts';
 import { groupBy } from '../../kube/indexing.ts';
-import { kindAndName } from '../../kube/object.ts';
+import { kindAndName, nameOf } from '../../kube/object.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { podPath } from '../../model/pod/effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
@@ -38,6 +38,8 @@ A container need not declare its ports, so the rule speaks only where all of thi
 - the pod declares exactly one port that is not for metrics, and it is another
 - the Service has one port
 - no argument, variable, probe or ConfigMap of the pod holds the number, and the image does not expose it
+
+The rule also reports a Service that sends only TCP to a port that its pods declare only for UDP, or the reverse.
 
 Where a ConfigMap or Secret that Toerail cannot see may hold the number, the check is undecided. That does not go for
 port 80, or where a probe shows which port the pod serves. Images are read only for the hosts of \`bad-image\`.`,
@@ -63,6 +65,7 @@ function* targetPortFaults(context: Context): Iterable<Fault | Unknown> {
   const { object } = context;
   for (const selection of keepsItsPorts(context) ? [] : servicesAround(context)) {
     const { owner } = selection;
+    yield* protocolFaults(context, selection);
     const [port, second] = portsOf(owner);
     const number = port && !second && targetNumberOf(port);
     const all = number ? workloadsSelectedBy(context, selection) : [];
@@ -84,6 +87,31 @@ function* targetPortFaults(context: Context): Iterable<Fault | Unknown> {
       fix: inSource(context, [
         editOf(owner, edit, object),
         { or: `declare containerPort ${number}`, if: 'the pod serves it' },
+      ]),
+      certainty: 'likely',
+    };
+  }
+}
+
+/** A Service's port is TCP unless it says otherwise, whatever the pod declares. */
+function* protocolFaults(context: Context, selection: Selection): Iterable<Fault> {
+  const { object } = context;
+  const { owner } = selection;
+  const declared = workloadsSelectedBy(context, selection).flatMap(portsOf);
+  const offered = portsOf(owner);
+  for (const [index, port] of offered.entries()) {
+    const number = targetNumberOf(port);
+    const protocols = declared.flatMap((one) => (one.number === number ? one.protocol : []));
+    // Whoever offers both has thought about it, and a pod need not declare both.
+    const isMeant = offered.some((one) => targetNumberOf(one) === number && protocols.includes(one.protocol));
+    if (!number || protocols.length === 0 || isMeant) continue;
+    const path = ['spec', 'ports', index, 'protocol'];
+    yield {
+      path: owner === object ? formatPath(path) : portsFieldOf(object),
+      message: `${nameOf(owner)} sends ${port.protocol} to port ${number}, which its pods declare only for ${protocols[0]}, so no traffic will arrive${unless(UNDECLARED)}`,
+      fix: inSource(context, [
+        editOf(owner, setField(path, protocols[0]), object),
+        { or: `set protocol: ${port.protocol} on that containerPort`, if: 'the pod serves that' },
       ]),
       certainty: 'likely',
     };

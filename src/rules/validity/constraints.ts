@@ -14,6 +14,7 @@ import type {
   V1ServiceSpec,
   V2HorizontalPodAutoscalerSpec,
 } from '@kubernetes/client-node';
+import type { Certainty } from '../../engine/finding.ts';
 import { childOf, valueAt } from '../../kube/edits.ts';
 import { type Field, fieldsAt, formatPath, type PathSegments } from '../../kube/field-path.ts';
 import {
@@ -34,7 +35,7 @@ import { eitherOf, someOf } from '../../util/phrases.ts';
 import type { Flaw } from './schema-faults.ts';
 
 /** The field that is wrong, where that is not the one that was tested, and what is wrong with it. */
-type Problem = string | readonly [field: PathSegments, problem: string];
+type Problem = string | readonly [field: PathSegments, problem: string, certainty?: Certainty];
 
 /** A pattern for `fieldsAt`, which ends in `{}` to test the keys of a map, and the test of each field there. */
 export type Constraint = readonly [
@@ -302,6 +303,12 @@ export const CONSTRAINTS: Readonly<Record<string, readonly Constraint[]>> = {
       ({ path = '', pathType = '' }: Partial<V1HTTPIngressPath>) =>
         /^(Prefix|Exact)$/.test(pathType) && !path.startsWith('/') && [['path'], 'must start with a slash'],
     ],
+    [
+      'spec.rules[].http.paths[]',
+      // Older releases' schemas do not say so. Charts leave it null for their user to fill in.
+      (path: Partial<V1HTTPIngressPath>) =>
+        !path.pathType && [['pathType'], 'is required', hadNull(path, 'pathType') ? 'likely' : 'certain'],
+    ],
     ['spec.rules[].http.paths[].backend', withOneOf('service', 'resource')],
     ['spec.rules[].http.paths[].backend.service.name', dnsLabel],
     [
@@ -378,11 +385,12 @@ export function flawsUnder(constraints: readonly Constraint[], root: Field, obje
 }
 
 function flawAt(holder: PathSegments, found: Problem): Flaw {
-  const [below, problem] = typeof found === 'string' ? [[], found] : found;
+  const [below, problem, certainty] = typeof found === 'string' ? [[], found] : found;
   const path = [...holder, ...below];
   return {
     path,
     problem,
+    certainty,
     fix: `${problem.startsWith('is required') ? 'set' : 'correct'} ${formatPath(path)}`,
   };
 }

@@ -204,3 +204,49 @@ t.test('of several sources with unrelated names, none is offered as the fix', as
     { message: /only others, such as "t/, fix: /^create the HelmRepository "one"$/ },
   ]);
 });
+
+t.test("an Ingress's Middlewares", async (t) => {
+  const through = (list: string) =>
+    manifest('networking.k8s.io/v1', 'Ingress', {
+      name: 'web',
+      annotations: {
+        'kubernetes.io/ingress.class': 'traefik',
+        'traefik.ingress.kubernetes.io/router.middlewares': list,
+      },
+    });
+  const cluster = [
+    traefik('Middleware', {}, 'auth'),
+    traefik('Middleware', {}, { name: 'my.limit', namespace: 'edge' }),
+  ];
+  const about = async (batch: Manifests, scene: object = { cluster }) => {
+    const { findings, undecided } = await judge(batch, { rule: 'missing-reference', ...scene });
+    return { findings, undecided };
+  };
+  for (const list of [
+    'auth@kubernetescrd',
+    'default-auth',
+    'edge-auth@kubernetescrd',
+    'a@file, default-auht@kubernetescrd',
+  ]) {
+    const { findings } = await about(through(list));
+    matchAll(t, findings, [{ message: /no Middleware is called/, fix: /default-auth@kubernetescrd/ }], list);
+    t.strictSame(await about(applyFixes(through(list), findings).edited), SILENT, 'the fix mends it');
+  }
+  matchAll(t, (await about(through('edge-other@kubernetescrd'))).findings, [
+    { fix: /^create that Middleware/ },
+  ]);
+  t.strictSame(await about(through('edge-my-limit@kubernetescrd, auth@file,api@internal')), SILENT);
+  const old = through('gone@kubernetescrd');
+  t.strictSame(await about(old, { cluster, old }), SILENT, 'an update answers for what it adds');
+  isUndecided(t, await about(old, {}), /nothing is known/);
+});
+
+t.test('with no cluster, files that hold a store of secrets are taken to hold all', async (t) => {
+  const synced = (name: string) =>
+    eso('ExternalSecret', { secretStoreRef: { kind: 'ClusterSecretStore', name } }, name);
+  const batch = [eso('ClusterSecretStore', {}, 'bitwarden'), synced('bitwarden'), synced('vault')];
+  matchAll(t, (await judge(batch, { rule: 'missing-reference' })).findings, [
+    { message: /no ClusterSecretStore "vault", but have "bitwarden"/, certainty: 'likely' },
+  ]);
+  isUndecided(t, await judge(synced('vault'), { rule: 'missing-reference' }), /nothing is known/);
+});

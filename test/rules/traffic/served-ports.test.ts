@@ -93,3 +93,25 @@ t.test('port-mismatch', async (t) => {
   }))
     t.strictSame(await check(batch, cluster), SILENT, name);
 });
+
+t.test('a Service that sends the other protocol', async (t) => {
+  const check = (batch: Manifests, cluster: Manifests, scene: Scene = {}) =>
+    judge(batch, { rule: 'port-mismatch', cluster, ...scene });
+  const udp = { containerPort: 8080, protocol: 'UDP' };
+  const syslog = web({ ports: [udp, { containerPort: 9000 }] });
+  const { findings } = await check(service('web'), syslog);
+  matchAll(t, findings, [{ message: /sends TCP to port 8080, which its pods declare only for UDP/ }]);
+  t.strictSame(await check(applyFixes(service('web'), findings).edited, syslog), SILENT, 'the fix mends it');
+  matchAll(t, (await check(syslog, service('web'), { request: {} })).findings, [
+    { fix: /^in Service "web"/ },
+  ]);
+
+  const both = service('web');
+  both.spec.ports.push({ name: 'udp', port: 80, targetPort: 8080, protocol: 'UDP' });
+  t.strictSame(await check(both, syslog), SILENT, 'it offers both');
+  t.strictSame(
+    await check(service('web'), web({ ports: [udp, { containerPort: 8080 }] })),
+    SILENT,
+    'the pod has both',
+  );
+});

@@ -23,7 +23,7 @@ export async function startTraefik({ sandbox, server, token, caFile }: NodeClust
     '--global.sendanonymoususage=false',
     '--providers.providersthrottleduration=100ms',
     `--entrypoints.web.address=127.0.0.1:${TRAEFIK_PORT}`,
-    ...['kubernetesingress', 'kubernetesgateway'].flatMap((provider) =>
+    ...['kubernetesingress', 'kubernetesgateway', 'kubernetescrd'].flatMap((provider) =>
       Object.entries({ endpoint: server, token, certauthfilepath: caFile }).map(
         ([key, value]) => `--providers.${provider}.${key}=${value}`,
       ),

@@ -1,4 +1,5 @@
 // The working installs, made fit for a control plane that runs none of their pods.
+import { isHelmTest } from '../../../src/delivery/hooks.ts';
 import { plainCluster, readInstalls } from '../installs.ts';
 
 /** The nodes, classes and namespaces that the installs expect. */
@@ -16,16 +17,19 @@ function withOpenSchema({ spec: { conversion, ...spec }, status, ...crd }: any) 
 }
 
 export function installs() {
-  return readInstalls().map(({ name, namespace, objects: all }) => {
+  return readInstalls().map(({ name, namespace, objects: written }) => {
     const load = () => {
+      // ko builds these images, and fills in their names, before it applies a file.
+      const all: any[] = JSON.parse(JSON.stringify(written).replaceAll('ko://', ''));
       const isCrd = ({ kind }: any) => kind === 'CustomResourceDefinition';
-      const isHook = ({ metadata }: any) => metadata.annotations?.['helm.sh/hook'] !== undefined;
+      const whole = all.filter(
+        (object) => !isCrd(object) && object.kind !== 'Namespace' && !isHelmTest(object),
+      );
       return {
         crds: all.filter(isCrd).map(withOpenSchema),
         namespaces: all.filter(({ kind }) => kind === 'Namespace'),
-        objects: all
-          .filter((object) => !isCrd(object) && !isHook(object))
-          .filter(({ kind }) => kind !== 'Namespace' && !CALLS_A_POD.test(kind)),
+        whole,
+        objects: whole.filter(({ kind }) => !CALLS_A_POD.test(kind)),
       };
     };
     return { name, namespace, load };

@@ -1,0 +1,62 @@
+// An Ingress names a Traefik Middleware as `namespace-name@kubernetescrd`, which cannot be taken apart again.
+import type { Fault } from '../../engine/finding.ts';
+import { setField } from '../../engine/fix.ts';
+import type { Context } from '../../engine/rule.ts';
+import type { Fact } from '../../facts/fact.ts';
+import { Unknown } from '../../facts/source.ts';
+import { MIDDLEWARES } from '../../graph/references/route-rows.ts';
+import { correctionOf } from '../../graph/typos.ts';
+import { formatPath } from '../../kube/field-path.ts';
+import { memoized } from '../../kube/indexing.ts';
+import type { KubeObject } from '../../kube/object.ts';
+import { unless } from '../../util/phrases.ts';
+
+const ANNOTATION = 'traefik.ingress.kubernetes.io/router.middlewares';
+const PROVIDER = '@kubernetescrd';
+
+/** Traefik makes one dash of whatever is no letter or digit. */
+const idOf = ({ metadata }: KubeObject): string =>
+  `${metadata.namespace}-${metadata.name}`.replaceAll(/[^a-z\d]+/gi, '-');
+
+const idsOf = memoized((all: readonly KubeObject[]) => all.map(idOf));
+
+function listedBy(ingress: KubeObject | undefined): string[] {
+  const listed = ingress?.kind === 'Ingress' ? ingress.metadata.annotations?.[ANNOTATION] : undefined;
+  return listed?.split(',').map((item) => item.trim()) ?? [];
+}
+
+export function* middlewareFaults({ object, write, facts }: Context): Iterable<Fault | Unknown> {
+  const [listed, before] = [listedBy(object), listedBy(write.oldObject)];
+  // With no provider, the name is looked up among Ingresses' own, which have no Middlewares.
+  const added = listed.filter((item) => item && !before.includes(item) && !/@(?!kubernetescrd$)/.test(item));
+  if (added.length === 0) return;
+
+  const reads = MIDDLEWARES.map(({ fact }) => facts.listSoFar(fact as Fact));
+  const unknown = reads.find((read) => read.unknown)?.unknown;
+  for (const item of added) {
+    const id = item.replace(PROVIDER, '');
+    if (item !== id && reads.some(({ objects }) => idsOf(objects).includes(id))) continue;
+    const meant = reads.map(({ objects }) => meantBy(id, objects, write.namespace)).find(Boolean);
+    if (unknown && (unknown.lookUp ?? !meant)) return yield unknown;
+    const path = ['metadata', 'annotations', ANNOTATION];
+    yield {
+      path: formatPath(path),
+      message: `no Middleware is called "${item}", so Traefik drops the Ingress's routes${unless(unknown && 'the cluster has one')}`,
+      fix: meant
+        ? setField(path, listed.map((other) => (other === item ? meant + PROVIDER : other)).join())
+        : `create that Middleware, and name it as NAMESPACE-NAME${PROVIDER}`,
+      // Traefik can be set to name them otherwise, and a chart or an operator may bring one.
+      certainty: 'likely',
+      secondLook: !meant,
+      identity: item,
+    };
+  }
+}
+
+/** The usual mistakes are to leave out the namespace or the provider, and to name the wrong namespace. */
+function meantBy(id: string, all: readonly KubeObject[], namespace?: string): string | undefined {
+  const named = all.filter(({ metadata: { name } }) => id === name || id.endsWith(`-${name}`));
+  const nearest = named.find(({ metadata }) => metadata.namespace === namespace) ?? named[0];
+  if (idsOf(all).includes(id)) return id;
+  return correctionOf(id, idsOf(all)) ?? (nearest && idOf(nearest));
+}
