@@ -105,6 +105,14 @@ function asComment([name, text]: [string, string]): string {
 }
 
 const program = `(function (require, loadLibrary) {${await bundle('src/main.ts', compiledOnDemand)}})`;
+// One `import { z }` brings all of zod, with its messages in every language, and each start then loads those.
+const kept = Object.values(metafiles.at(-1)?.outputs ?? {})[0]?.inputs ?? {};
+if (
+  Object.entries(kept).some(
+    ([file, { bytesInOutput }]) => file.endsWith('locales/de.js') && bytesInOutput > 0,
+  )
+)
+  throw new Error("write import * as z from 'zod', so that the bundle leaves out what is not used");
 const { code: launcher } = await transform(readFileSync('scripts/launcher.ts', 'utf8'), {
   loader: 'ts',
   define: { BUILD: `"${createHash('sha256').update(program).digest('hex').slice(0, 16)}"` },

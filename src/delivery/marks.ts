@@ -44,3 +44,8 @@ export function fluxOwnerOf({ metadata: { labels = {} } }: KubeObject): string |
     `${tool} ${labels[`${tool}.toolkit.fluxcd.io/namespace`]}/${labels[`${tool}.toolkit.fluxcd.io/name`]}`
   );
 }
+
+/** A file for tools to read, which Kustomize and kpt leave out of what they apply. */
+export function isLocalConfig({ metadata }: KubeObject): boolean {
+  return String(metadata.annotations?.['config.kubernetes.io/local-config'] ?? false) !== 'false';
+}

@@ -62,7 +62,7 @@ export function nested(fields: PathSegments, value: unknown): Record<string, unk
   return fields.reduceRight((inner, key) => ({ [key]: inner }), value) as Record<string, unknown>;
 }
 
-export function distinctSteps(steps: readonly Step[]): Step[] {
+export function distinctSteps<S extends Step>(steps: readonly S[]): S[] {
   return [...new Map(steps.map((step) => [linesOf(step).join('\n'), step])).values()];
 }
 

@@ -24,6 +24,10 @@ export interface Target extends ResourceType {
   matchCondition?: string;
 }
 
+export function asTarget({ group, kind, resource }: ResourceType): Target {
+  return { group, kind, resource };
+}
+
 export const DEFAULT_OPERATIONS: readonly Operation[] = ['CREATE', 'UPDATE'];
 
 export interface Versions {

@@ -3,7 +3,7 @@ import type { LabelSelector } from '../kube/selector.ts';
 import { defineFact, identity } from './fact.ts';
 import type { WebhookRule } from './webhooks.ts';
 
-type MutatingPolicy = KubeObject<{
+export type MutatingPolicy = KubeObject<{
   matchConstraints?: {
     namespaceSelector?: LabelSelector;
     objectSelector?: LabelSelector;

@@ -109,7 +109,7 @@ function maybe(reason: string): Resolution {
   return { is: 'may-be-supplied', undecided: new Unknown('may-be-supplied', reason) };
 }
 
-function nameOf({ to: { group, kind, fact }, name, namespace }: Wanted): Required<Pick<Name, 'type'>> & Name {
+function asName({ to: { group, kind, fact }, name, namespace }: Wanted): Required<Pick<Name, 'type'>> & Name {
   return { name, namespace, type: { group, kind, resource: fact?.resource ?? `${kind.toLowerCase()}s` } };
 }
 
@@ -117,10 +117,10 @@ function nameOf({ to: { group, kind, fact }, name, namespace }: Wanted): Require
 function ofUnseen(wanted: Wanted, unseen: Unknown, context: Context): Resolution {
   const unknown = { is: 'unknown', undecided: unseen } as const;
   if (unseen.lookUp || context.batch.objects.length === 0) return unknown;
-  if (supplierThatSpells(nameOf(wanted), context)) return unknown;
+  if (supplierThatSpells(asName(wanted), context)) return unknown;
   const typo = near.byTypo(wanted, context);
   if (typo) return { is: 'near-miss', meant: typo, unseen };
-  if (replicatorOf(wanted, context) ?? possibleSupplier(nameOf(wanted), context)) return unknown;
+  if (replicatorOf(wanted, context) ?? possibleSupplier(asName(wanted), context)) return unknown;
   const meant =
     near.byKind(wanted, context) ??
     near.byMaker(wanted, context) ??
@@ -132,7 +132,7 @@ function ofUnseen(wanted: Wanted, unseen: Unknown, context: Context): Resolution
 function ofAbsent(wanted: Wanted, inBatch: readonly Supply[], context: Context): Resolution {
   const supplies = [...inBatch, ...storedSupplies(wanted, context)];
   if (supplies.some(({ obstacle }) => !obstacle)) return { is: 'supplied', supplies };
-  const name = nameOf(wanted);
+  const name = asName(wanted);
   const speller = replicatorOf(wanted, context) ?? supplierThatSpells(name, context);
   if (speller) return { is: 'may-be-supplied', undecided: speller };
   if (supplies[0]) return { is: 'absent', obstacle: supplies[0].obstacle };

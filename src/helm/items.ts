@@ -8,7 +8,7 @@ import type { KubeObject } from '../kube/object.ts';
 import { takeTurns } from '../util/take-turns.ts';
 import { type Contents, contentsOf, type ReleaseObject } from './contents.ts';
 import { UnreadableRelease } from './decode.ts';
-import { isDeployed, type Stage } from './record.ts';
+import { entryPointWithin, isDeployed, type Stage } from './record.ts';
 
 /** As many as Helm keeps by default. */
 const MOST_EARLIER_REVISIONS = 10;
@@ -27,7 +27,7 @@ export async function itemsOf(
   stage: Stage,
   source: FactSource,
 ): Promise<Item[]> {
-  const entryPoint = record.entryPoint === 'admission' ? 'release' : record.entryPoint;
+  const entryPoint = entryPointWithin(record);
   const helmWrite = stage === 'install' || stage === 'upgrade' ? stage : 'none';
   // The server may not read records, and has no memory for a second one.
   const before =

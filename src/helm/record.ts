@@ -1,6 +1,6 @@
 // Helm's release records, and which of them are worth judging.
 import { isReleaseRecord } from '../delivery/helm.ts';
-import type { Write } from '../delivery/write.ts';
+import type { EntryPoint, Write } from '../delivery/write.ts';
 import type { ObjectSet } from '../facts/object-set.ts';
 import { groupBy, memoized } from '../kube/indexing.ts';
 import type { KubeObject } from '../kube/object.ts';
@@ -63,4 +63,14 @@ function revisions(record: Write, batch?: ObjectSet): KubeObject[] {
 
 function laterRevisions(record: Write, batch?: ObjectSet): KubeObject[] {
   return revisions(record, batch).filter((other) => revisionOf(other) > revisionOf(record.object));
+}
+
+/** As `helmReleaseIdOf` gives it for the release's stored objects. */
+export function releaseIdOf(record: Write): string {
+  return `${record.namespace}/${releaseNameOf(record.object)}`;
+}
+
+/** That of the objects inside a record. */
+export function entryPointWithin({ entryPoint }: Write): EntryPoint {
+  return entryPoint === 'admission' ? 'release' : entryPoint;
 }

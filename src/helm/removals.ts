@@ -14,7 +14,7 @@ import { isBuiltInGroup } from '../model/apis/kubernetes-apis.ts';
 import { NEEDS } from '../rules/needs.ts';
 import type { Contents } from './contents.ts';
 import type { Item } from './items.ts';
-import { releaseNameOf, type Stage } from './record.ts';
+import { entryPointWithin, releaseIdOf, type Stage } from './record.ts';
 
 export type Removes = (stored: KubeObject) => boolean;
 
@@ -26,7 +26,7 @@ export function removalsOf(
   items: readonly Item[],
 ): Removes | undefined {
   if ((stage !== 'upgrade' && stage !== 'rollback') || contents.unread.length > 0) return undefined;
-  const id = `${record.namespace}/${releaseNameOf(record.object)}`;
+  const id = releaseIdOf(record);
   const kept = new ObjectSet(items.flatMap(({ write, events }) => (events ? [] : write.object)));
   const isKept = ({ apiVersion, kind, metadata: { name = '', namespace } }: KubeObject): boolean =>
     // A custom kind that Toerail does not know to be cluster-scoped has been given the release's namespace.
@@ -81,17 +81,20 @@ export async function reviewRemovals(
       ),
     ),
   );
-  const id = `${record.namespace}/${releaseNameOf(record.object)}`;
+  const id = releaseIdOf(record);
   const removed = lists
     .flatMap((list) => (list instanceof Unknown ? [] : (byRelease(list).get(id) ?? [])))
     .filter(removes);
 
   const release: InRelease = { write: 'none', isServerSide: false, isRollback: stage === 'rollback' };
-  const entryPoint = record.entryPoint === 'admission' ? 'release' : record.entryPoint;
   const batch = new ObjectSet([...removed, ...items.map(({ write }) => write.object)]);
   const outcomes = await Promise.all(
     removed.map(async (object) => {
-      const write: Write = { ...writeOf(object, entryPoint, 'DELETE'), request: record.request, release };
+      const write: Write = {
+        ...writeOf(object, entryPointWithin(record), 'DELETE'),
+        request: record.request,
+        release,
+      };
       const judging = policy.rulesFor(write).filter((configured) => rules.includes(configured));
       const outcome = await review(write, { ...environment, batch }, judging);
       return { ...outcome, item: { object, write, isDormant: false, isEarly: false } };

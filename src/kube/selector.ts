@@ -1,6 +1,6 @@
 import { type Labels, own } from './object.ts';
 
-interface LabelRequirement {
+export interface Requirement {
   key: string;
   operator: string;
   values?: readonly string[];
@@ -8,7 +8,7 @@ interface LabelRequirement {
 
 export interface LabelSelector {
   matchLabels?: Labels;
-  matchExpressions?: readonly LabelRequirement[];
+  matchExpressions?: readonly Requirement[];
 }
 
 export function hasLabels(labels: Labels | undefined, wanted: Labels | undefined): boolean {
@@ -25,21 +25,26 @@ export function selects(selector: LabelSelector | undefined, labels: Labels | un
   if (!selector) return true;
   return (
     hasLabels(labels, selector.matchLabels) &&
-    (selector.matchExpressions?.every((requirement) => meets(requirement, labels)) ?? true)
+    (selector.matchExpressions?.every((requirement) => allows(requirement, own(labels, requirement.key))) ??
+      true)
   );
 }
 
-function meets({ key, operator, values = [] }: LabelRequirement, labels: Labels | undefined): boolean {
-  const value = own(labels, key);
+const integerOf = (text: string | undefined): number => (/^[-+]?\d+$/.test(text ?? '') ? Number(text) : NaN);
+
+/** Whether a label's value, or its absence, meets a requirement. Only those on nodes may compare numbers. */
+export function allows({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
-      return value !== undefined && values.includes(value);
     case 'NotIn':
-      return value === undefined || !values.includes(value);
+      return (values ?? []).some((listed) => String(listed) === value) === (operator === 'In');
     case 'Exists':
-      return value !== undefined;
     case 'DoesNotExist':
-      return value === undefined;
+      return (value !== undefined) === (operator === 'Exists');
+    case 'Gt':
+      return integerOf(value) > integerOf(values?.[0]);
+    case 'Lt':
+      return integerOf(value) < integerOf(values?.[0]);
     default:
       return false;
   }

@@ -1,6 +1,6 @@
 // The distribution API of one repository, for one look-up. Whatever goes wrong is thrown.
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ImageContents, ImageStatus } from '../facts/inquiries.ts';
 import type { ImageReference } from '../kube/image-reference.ts';
 import { jsonIn } from '../util/json.ts';

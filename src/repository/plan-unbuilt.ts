@@ -1,5 +1,6 @@
 // Without --render: judges what the files alone decide, and says what is left.
 import { dirname } from 'node:path';
+import { isLocalConfig } from '../delivery/marks.ts';
 import { groupBy, memoized } from '../kube/indexing.ts';
 import { groupOf, type KubeObject } from '../kube/object.ts';
 import { isClusterScoped } from '../kube/scope.ts';
@@ -198,8 +199,7 @@ function batchesOf(
   for (const { file, changers } of members) {
     const setNamespace = namespaceSetBy(changers);
     for (const manifest of read.get(file)?.manifests ?? (isWhole ? disk.manifestsIn(file) : [])) {
-      // Kustomize leaves these out of its build.
-      if (manifest.object.metadata.annotations?.['config.kubernetes.io/local-config'] === 'true') continue;
+      if (isLocalConfig(manifest.object)) continue;
       const moved = movedTo(setNamespace, manifest.object);
       isWhole &&= moved !== undefined;
       const object = moved ?? {

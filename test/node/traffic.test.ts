@@ -172,7 +172,7 @@ t.test('requests on a real node', needs, async (t) => {
     matchAll(t, findings, [{ rule: 'port-mismatch' }]);
     await outcomeOf(cluster, name);
     const answers = async (host: string) =>
-      (await inPod(name, 'deployment/client', `wget -T 2 -qO- http://${host}`)).status === 0;
+      (await inPod(name, 'deployment/client', `timeout 2 wget -qO- http://${host}`)).status === 0;
     await eventually('the Service that came later to answer', () => answers('later'));
     t.notOk(await answers('web'), 'the one with the other protocol does not');
     await cluster.kubectl(['delete', 'service', 'web', '-n', name]);

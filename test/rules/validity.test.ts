@@ -143,3 +143,17 @@ t.test('a patch, or a template with a placeholder, is only likely to be refused'
     );
   matchAll(t, (await judge(manifest('v1', 'ConfigMap', 'My_Name'), INVALID)).findings, [{ action: 'deny' }]);
 });
+
+t.test("an Ingress's pathType, which the built-in table does not require", async (t) => {
+  const backend = { service: { name: 'web', port: { number: 80 } } };
+  const check = (path: object, apiVersion = 'networking.k8s.io/v1') =>
+    judge(
+      manifest(apiVersion, 'Ingress', 'web', {
+        spec: { rules: [{ http: { paths: [{ path: '/', backend, ...path }] } }] },
+      }),
+      INVALID,
+    );
+  matchAll(t, (await check({})).findings, [{ action: 'deny', message: /pathType is required/ }]);
+  matchAll(t, (await check({ pathType: null })).findings, [{ action: 'warn' }]);
+  t.strictSame(await check({ pathType: 'Prefix' }), SILENT);
+});

@@ -11,14 +11,14 @@ const OBSTACLES = {
 
 function lineFor({ manifest, finding, edits, state }: Result): string {
   const place = placePrefix({ file: manifest.file, line: manifest.lineOf(parsePath(finding.path)) });
-  const write = `[toerail/${finding.rule}] ${describeObject(finding.object)}`;
+  const subject = `[toerail/${finding.rule}] ${describeObject(finding.object)}`;
   const changes = edits
     .map(({ path, value }) => `${formatPath(path)} to ${JSON.stringify(value)}`)
     .join(' and ');
-  if (state === 'fixed') return `${place}fixed ${write}: set ${changes}`;
-  if (state !== 'left') return `${place}not fixed ${write}: ${OBSTACLES[state]}; set ${changes} by hand`;
+  if (state === 'fixed') return `${place}fixed ${subject}: set ${changes}`;
+  if (state !== 'left') return `${place}not fixed ${subject}: ${OBSTACLES[state]}; set ${changes} by hand`;
   const why = finding.action === 'audit' && !finding.note ? ' (the policy only audits this)' : '';
-  return `${place}not fixed ${write}: ${fieldAndMessage(finding)}${why}; fix: ${finding.fix.split('\n')[0]}`;
+  return `${place}not fixed ${subject}: ${fieldAndMessage(finding)}${why}; fix: ${finding.fix.split('\n')[0]}`;
 }
 
 export function accountOf(results: readonly Result[], objects: number): string[] {

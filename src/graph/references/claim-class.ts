@@ -9,3 +9,8 @@ export function storageClassOf({ spec }: Claim, facts: Facts): StorageClass | un
   const defaults = facts.list(storageClasses).filter(isDefaultClass);
   return defaults.length === 1 ? defaults[0] : undefined;
 }
+
+/** Whether a class's volumes have to be made by a person. */
+export function isMadeByHand(provisioner: string | undefined): boolean {
+  return provisioner === undefined || provisioner === 'kubernetes.io/no-provisioner';
+}

@@ -87,6 +87,10 @@ export function formerSelectable(context: Context): KubeObject | undefined {
   return write.oldObject ?? (fact && formerly(fact, context));
 }
 
+function isSameObject(one: KubeObject, other: KubeObject): boolean {
+  return one.kind === other.kind && placeOf(one.metadata) === placeOf(other.metadata);
+}
+
 /** What a selector selects apart from the written object, whose own pods are on their way out. */
 export function othersSelected(
   context: Context,
@@ -100,7 +104,7 @@ export function othersSelected(
   if (unknown) throw unknown;
   const all = [...selected(pool, selection.selector, MOST_SELECTED), ...(running?.found ?? [])]
     .map((candidate) => candidate.object)
-    .filter(({ kind, metadata }) => kind !== object.kind || placeOf(metadata) !== placeOf(object.metadata));
+    .filter((other) => !isSameObject(other, object));
   return {
     others: all.filter((one) => !isPodOf(object, one)),
     own: all.filter((one) => isPodOf(object, one)),
@@ -113,11 +117,9 @@ export function workloadsSelectedBy(
   selection: Pick<Selection, 'places' | 'selector'>,
 ): KubeObject[] {
   const { object } = context;
-  const isWritten = ({ kind, metadata }: KubeObject): boolean =>
-    kind === object.kind && placeOf(metadata) === placeOf(object.metadata);
   const others = selected(promisedPods(context, selection.places), selection.selector, MOST_SELECTED)
     .map((candidate) => candidate.object)
-    .filter((other) => other.spec !== undefined && !isWritten(other))
+    .filter((other) => other.spec !== undefined && !isSameObject(other, object))
     .map((other) => context.batch.whole(other) ?? other);
   const written = podTemplateOf(object) && selects(selection.selector, labelsOf(object)) ? [object] : [];
   return [...written, ...others].filter((workload) => !isIdle(workload) && !isHelmTest(workload));

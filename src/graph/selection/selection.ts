@@ -1,6 +1,6 @@
 // The kinds that select pods or Services by their labels. A new one is one row.
 import { isDeepStrictEqual } from 'node:util';
-import type { Context, Target } from '../../engine/rule.ts';
+import { asTarget, type Context, type Target } from '../../engine/rule.ts';
 import type { Fact, Need } from '../../facts/fact.ts';
 import { type Monitor, podMonitors, serviceMonitors } from '../../facts/monitoring.ts';
 import { networkPolicies } from '../../facts/network-policies.ts';
@@ -64,7 +64,7 @@ const ROWS: readonly SelectorRow[] = [SERVICE_SELECTOR, ...MONITORS, BUDGET, NET
 export const WITH_PORTS: readonly SelectorRow[] = [SERVICE_SELECTOR, ...MONITORS];
 
 export function targetsOf(rows: readonly SelectorRow[]): Target[] {
-  return rows.map(({ fact: { group, kind, resource } }) => ({ group, kind, resource }));
+  return rows.map(({ fact }) => asTarget(fact));
 }
 
 export const SELECTION_NEEDS: readonly Need[] = [...POD_SELECTION_NEEDS, labelledServices];

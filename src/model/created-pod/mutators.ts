@@ -1,7 +1,7 @@
 // What might still change a pod between its template and the API server's verdict.
 import type { Context, Resource } from '../../engine/rule.ts';
 import type { Need } from '../../facts/fact.ts';
-import { mutatingPolicies } from '../../facts/mutating-policies.ts';
+import { mutatingPolicies, type MutatingPolicy } from '../../facts/mutating-policies.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { Unknown } from '../../facts/source.ts';
 import {
@@ -28,6 +28,11 @@ const podWebhooksOf = memoized((configurations: readonly WebhookConfiguration[])
     .flatMap(({ webhooks }) => webhooks ?? [])
     .filter((webhook) => intercepts(webhook, 'CREATE', POD) && !TOERAIL_WEBHOOK.test(webhook.name)),
 );
+
+/** A policy is matched as a webhook is. */
+function asWebhook({ spec }: MutatingPolicy): Webhook {
+  return { name: '', ...spec?.matchConstraints, rules: spec?.matchConstraints?.resourceRules };
+}
 
 /** Names something that could set a field which a pod, or a container of it, lacks. */
 export function possibleMutator(
@@ -60,9 +65,7 @@ export function possibleMutator(
 
   const policies = facts.attempt(() => facts.list(mutatingPolicies));
   if (policies instanceof Unknown) return 'a MutatingAdmissionPolicy (they could not be read)';
-  const policy = policies.find(({ spec }) =>
-    reachesPod({ name: '', ...spec?.matchConstraints, rules: spec?.matchConstraints?.resourceRules }),
-  );
+  const policy = policies.find((one) => reachesPod(asWebhook(one)));
   return policy && `the MutatingAdmissionPolicy ${policy.metadata.name}`;
 }
 
@@ -84,9 +87,7 @@ export function mutatorOf(
   const webhook = configurations.objects
     .flatMap(({ webhooks }) => webhooks ?? [])
     .find((other) => !TOERAIL_WEBHOOK.test(other.name) && reaches(other));
-  const policy = policies.objects.find(({ spec }) =>
-    reaches({ name: '', ...spec?.matchConstraints, rules: spec?.matchConstraints?.resourceRules }),
-  );
+  const policy = policies.objects.find((one) => reaches(asWebhook(one)));
   return {
     name: webhook
       ? `the mutating webhook ${webhook.name}`

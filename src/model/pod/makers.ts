@@ -53,3 +53,8 @@ export function consequenceFor(write: Write): string {
   if (write.kind !== 'Pod') return 'so no pod will be created';
   return hasPassedApiServer(write) ? 'so this Pod could not be created again' : 'so this Pod will be refused';
 }
+
+/** Before 1.34 the API server checks little of a StatefulSet's template, and its pods are refused instead. */
+export function validatesStatefulSets(cluster: KubeVersion = 0): boolean {
+  return cluster >= 34;
+}

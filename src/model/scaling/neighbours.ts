@@ -1,6 +1,6 @@
 // Budgets and autoscalers are judged with their workloads, whichever of the two arrives last.
 import { setField, type Step } from '../../engine/fix.ts';
-import type { Context, Target } from '../../engine/rule.ts';
+import { asTarget, type Context, type Target } from '../../engine/rule.ts';
 import type { Fact } from '../../facts/fact.ts';
 import type { ObjectSet } from '../../facts/object-set.ts';
 import { type Autoscaler, autoscalerFloors } from '../../facts/scaling.ts';
@@ -8,11 +8,7 @@ import type { Unknown } from '../../facts/source.ts';
 import { workloads } from '../../facts/workloads.ts';
 import { childOf } from '../../kube/edits.ts';
 import { groupBy, memoized } from '../../kube/indexing.ts';
-import { groupOf, type KubeObject, type ResourceType } from '../../kube/object.ts';
-
-export function asTarget({ group, kind, resource }: ResourceType): Target {
-  return { group, kind, resource };
-}
+import { groupOf, type KubeObject } from '../../kube/object.ts';
 
 /** The workloads that have `replicas`. */
 export const SCALABLE_FACTS = [...workloads.values()].filter(

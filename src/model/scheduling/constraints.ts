@@ -6,14 +6,9 @@ import type { V1TopologySpreadConstraint } from '@kubernetes/client-node';
 import type { PathSegments } from '../../kube/field-path.ts';
 import { memoized } from '../../kube/indexing.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
+import { allows, type Requirement } from '../../kube/selector.ts';
 import { requestsOf } from '../pod/amounts.ts';
 import { type EffectivePod, specPath } from '../pod/effective-pod.ts';
-
-export interface Requirement {
-  key: string;
-  operator: string;
-  values?: readonly string[];
-}
 
 export const HOSTNAME = 'kubernetes.io/hostname';
 /** The only field that a term can select. Here it stands among the labels. */
@@ -30,26 +25,6 @@ export function labelOf({ metadata: { name, labels } }: Node, key: string): stri
 
 export function requirementsOf(term: V1NodeSelectorTerm | undefined): Requirement[] {
   return [...(term?.matchExpressions ?? []), ...(term?.matchFields ?? [])];
-}
-
-const integerOf = (text: string | undefined): number => (/^[-+]?\d+$/.test(text ?? '') ? Number(text) : NaN);
-
-/** Whether a label's value, or its absence, meets a requirement. */
-export function allows({ operator, values }: Requirement, value: string | undefined): boolean {
-  switch (operator) {
-    case 'In':
-    case 'NotIn':
-      return (values ?? []).some((listed) => String(listed) === value) === (operator === 'In');
-    case 'Exists':
-    case 'DoesNotExist':
-      return (value !== undefined) === (operator === 'Exists');
-    case 'Gt':
-      return integerOf(value) > integerOf(values?.[0]);
-    case 'Lt':
-      return integerOf(value) < integerOf(values?.[0]);
-    default:
-      return false;
-  }
 }
 
 export function meets(node: Node, requirement: Requirement): boolean {

@@ -18,7 +18,7 @@ const allowed = (text: string): string => `'sha256-${createHash('sha256').update
 export function renderHtml(report: Report): string {
   const { cluster, files = [], versions, findings, now = Date.now() } = report;
   const readiness = readinessOf(report);
-  const write = cluster ?? amount(files.length, 'file');
+  const subject = cluster ?? amount(files.length, 'file');
   const facts = [
     versions.cluster !== undefined && `Kubernetes ${formatKubeVersion(versions.cluster)}`,
     ...scopeLines(report),
@@ -32,13 +32,13 @@ export function renderHtml(report: Report): string {
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
-<title>${write}: ${readiness.headline}</title>
+<title>${subject}: ${readiness.headline}</title>
 <style>${new Markup(STYLE)}</style>
 </head>
 <body>
 <header>
 <p class="brand">Toerail</p>
-<p class="facts"><strong>${write}</strong>${facts.map((fact) => fact && markup`<span>${fact}</span>`)}</p>
+<p class="facts"><strong>${subject}</strong>${facts.map((fact) => fact && markup`<span>${fact}</span>`)}</p>
 ${findings.length > 0 && markup`<a class="skip" href="#findings">Go to the findings</a>`}
 </header>
 <main>

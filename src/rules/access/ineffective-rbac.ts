@@ -1,7 +1,7 @@
 import { isHelmTest } from '../../delivery/hooks.ts';
 import type { Fault } from '../../engine/finding.ts';
 import { editOf, setField } from '../../engine/fix.ts';
-import { type Context, defineRule } from '../../engine/rule.ts';
+import { asTarget, type Context, defineRule } from '../../engine/rule.ts';
 import { crds } from '../../facts/crds.ts';
 import { type Binding, clusterRoleBindings, clusterRoles, roleBindings, roles } from '../../facts/rbac.ts';
 import { WORKLOAD_TEMPLATE_NEEDS, workloadsIn } from '../../graph/references/dependents.ts';
@@ -11,7 +11,6 @@ import { isOwned } from '../../graph/selection/selection.ts';
 import { type KubeObject, nameOf } from '../../kube/object.ts';
 import { podTemplateOf, serviceAccountOf, WORKLOADS } from '../../kube/workload.ts';
 import { podPath } from '../../model/pod/effective-pod.ts';
-import { asTarget } from '../../model/scaling/neighbours.ts';
 import { resourceFaults, scopeFaults } from './resource-names.ts';
 
 const granting = (resource: string): string => `apiVersion: rbac.authorization.k8s.io/v1

@@ -1,3 +1,4 @@
+import { isLocalConfig } from '../../delivery/marks.ts';
 import type { Fault } from '../../engine/finding.ts';
 import { type Context, defineRule } from '../../engine/rule.ts';
 import { IN_FILES, type Write } from '../../delivery/write.ts';
@@ -170,7 +171,7 @@ the like. Against a hand-written snapshot, only built-in kinds are judged. A ver
     const { write, facts, batch, versions } = context;
     const { apiVersion, group, name } = write;
     if (versions.cluster === undefined || !name) return;
-    if (write.object.metadata.annotations?.['config.kubernetes.io/local-config'] !== undefined) return;
+    if (isLocalConfig(write.object)) return;
     if (batch.find(apiServices, `${versionOf(apiVersion)}.${group}`)) return;
     if (retirementOf(context, context.optionsOf(removedApi))?.stage === 'removed') return;
 

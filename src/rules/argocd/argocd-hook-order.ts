@@ -8,7 +8,7 @@ import {
   type SyncStep,
 } from '../../delivery/hooks.ts';
 import { IN_FILES } from '../../delivery/write.ts';
-import { defineRule } from '../../engine/rule.ts';
+import { asTarget, defineRule } from '../../engine/rule.ts';
 import { claims, storageClasses } from '../../facts/claims.ts';
 import { configMaps, secrets } from '../../facts/configuration.ts';
 import type { Fact } from '../../facts/fact.ts';
@@ -16,7 +16,6 @@ import { serviceAccounts } from '../../facts/service-accounts.ts';
 import { Unknown } from '../../facts/source.ts';
 import { POD, podTemplateOf, WORKLOADS } from '../../kube/workload.ts';
 import { tablesOf } from '../../graph/references/policy-rows.ts';
-import { asTarget } from '../../model/scaling/neighbours.ts';
 import { type LateProvider, lateProvider, prerequisitesOf } from './prerequisites.ts';
 import { describeStep } from './sync-order.ts';
 import { waitingClaim } from './waiting-claim.ts';

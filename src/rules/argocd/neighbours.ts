@@ -50,7 +50,7 @@ const grantsByAccount = memoized((batch: ObjectSet) => {
   );
   const grants = bindings.flatMap((binding) =>
     (binding.subjects ?? [])
-      .filter((write) => write?.kind === 'ServiceAccount')
+      .filter((subject) => subject?.kind === 'ServiceAccount')
       .map(({ name }) => ({ name, binding })),
   );
   // `helm template` leaves the Job's namespace out but fills in a subject's, so that one cannot be compared.

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Place } from '../../model/pod/violation.ts';
 import type { Fault } from '../../engine/finding.ts';
 import { stepsOf } from '../../engine/fix.ts';

@@ -1,7 +1,7 @@
 import { isJudgedToo } from '../../delivery/together.ts';
 import type { Fault } from '../../engine/finding.ts';
 import { editOf } from '../../engine/fix.ts';
-import { type Context, defineRule } from '../../engine/rule.ts';
+import { asTarget, type Context, defineRule } from '../../engine/rule.ts';
 import { limitRanges } from '../../facts/resource-limits.ts';
 import { type Autoscaler, autoscalers } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
@@ -18,14 +18,7 @@ import {
   settingAmounts,
   suggestionFor,
 } from '../../model/resources/fixes.ts';
-import {
-  naming,
-  Neighbours,
-  SCALABLE,
-  SCALABLE_FACTS,
-  scales,
-  asTarget,
-} from '../../model/scaling/neighbours.ts';
+import { naming, Neighbours, SCALABLE, SCALABLE_FACTS, scales } from '../../model/scaling/neighbours.ts';
 import { someOf, unless } from '../../util/phrases.ts';
 import { lackingRequests, type Metrics, metricsOf, strayTargets } from './utilisation.ts';
 

@@ -1,6 +1,6 @@
 import { isJudgedToo } from '../../delivery/together.ts';
 import type { Fault } from '../../engine/finding.ts';
-import { type Context, defineRule } from '../../engine/rule.ts';
+import { asTarget, type Context, defineRule } from '../../engine/rule.ts';
 import { type Autoscaler, autoscalers, type Budget, disruptionBudgets } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
 import { type Workload, workloads } from '../../facts/workloads.ts';
@@ -14,7 +14,7 @@ import {
   leavesRoom,
   selectsNothing,
 } from '../../model/scaling/budgets.ts';
-import { outsideOf, SCALABLE, scales, asTarget } from '../../model/scaling/neighbours.ts';
+import { outsideOf, SCALABLE, scales } from '../../model/scaling/neighbours.ts';
 import { absoluteFault, statusFault, tooFewPods, tooFewPodsFor } from './budgets/limits.ts';
 import { overlapFault, overlapping } from './budgets/overlaps.ts';
 import { workloadThatFails, isRelative, leavesPods, UNSCALED, unscaledFault } from './budgets/unscaled.ts';

@@ -1,6 +1,6 @@
 import { isScaling } from '../../delivery/intent.ts';
 import type { Fault } from '../../engine/finding.ts';
-import { defineRule, type Target } from '../../engine/rule.ts';
+import { asTarget, defineRule, type Target } from '../../engine/rule.ts';
 import { podTemplates } from '../../facts/pod-templates.ts';
 import { autoscalers } from '../../facts/scaling.ts';
 import type { Unknown } from '../../facts/source.ts';
@@ -9,7 +9,7 @@ import { referencesOf } from '../../graph/references/find.ts';
 import { rowsReportedBy } from '../../graph/references/table.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
 import { POD_MAKERS, templateToCome } from '../../model/pod/makers.ts';
-import { SCALABLE, asTarget } from '../../model/scaling/neighbours.ts';
+import { SCALABLE } from '../../model/scaling/neighbours.ts';
 import { minReplicasFaults, scaleUpFaults } from './quota-room.ts';
 import { criticalClassFaults, RESOURCE_NEEDS, resourceFaults } from './resource-faults.ts';
 

@@ -4,7 +4,7 @@ import { hasPassedApiServer } from '../../delivery/write.ts';
 import { advising, command } from '../../engine/command.ts';
 import type { Fault } from '../../engine/finding.ts';
 import { editOf } from '../../engine/fix.ts';
-import { type Context, defineRule } from '../../engine/rule.ts';
+import { asTarget, type Context, defineRule } from '../../engine/rule.ts';
 import { type Autoscaler, autoscalerFloors, autoscalers } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
 import { wasAppliedWithReplicas, type Workload } from '../../facts/workloads.ts';
@@ -13,7 +13,7 @@ import { isKind } from '../../kube/kinds.ts';
 import { type KubeObject, nameOf } from '../../kube/object.ts';
 import { namespaceFlag } from '../../model/kubectl.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
-import { asTarget, naming, SCALABLE, SCALABLE_FACTS, scales } from '../../model/scaling/neighbours.ts';
+import { naming, SCALABLE, SCALABLE_FACTS, scales } from '../../model/scaling/neighbours.ts';
 
 const SCALED_OBJECT = { group: 'keda.sh', kind: 'ScaledObject' };
 const WEB = exampleDeployment(PLAIN_CONTAINER);

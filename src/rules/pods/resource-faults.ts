@@ -10,6 +10,7 @@ import { priorityClasses } from '../../facts/pod-classes.ts';
 import { type LimitRange, limitRanges, podLimitRanges, resourceQuotas } from '../../facts/resource-limits.ts';
 import { autoscalerFloors } from '../../facts/scaling.ts';
 import { Unknown } from '../../facts/source.ts';
+import { PRIORITY_CLASS } from '../../graph/references/referents.ts';
 import { formatPath } from '../../kube/field-path.ts';
 import type { PodTemplate } from '../../kube/workload.ts';
 import {
@@ -116,15 +117,13 @@ function claimSizeFaults(templates: readonly ClaimTemplate[], ranges: readonly L
   });
 }
 
-const CRITICAL_CLASSES = ['system-cluster-critical', 'system-node-critical'];
-
 /** The API does not show that GKE limits the critical classes, but GKE keeps this quota for its own pods because of it. */
 const GKE_QUOTA = { name: 'gcp-critical-pods', namespace: 'kube-system' };
 
 /** GKE admits a pod of a critical priority class only under a quota that is scoped to the class. */
 export function criticalClassFaults({ spec }: PodTemplate, { facts, write, object }: Context): Fault[] {
   const { namespace = '' } = write;
-  const pod = CRITICAL_CLASSES.includes(spec.priorityClassName ?? '') && effectivePod(object);
+  const pod = PRIORITY_CLASS.builtIn?.includes(spec.priorityClassName ?? '') && effectivePod(object);
   if (!pod || !facts.get(resourceQuotas, GKE_QUOTA.name, GKE_QUOTA.namespace)) return [];
   const isCovered = facts
     .list(resourceQuotas, namespace)

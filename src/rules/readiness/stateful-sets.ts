@@ -8,6 +8,7 @@ import { portName } from '../../kube/name-forms.ts';
 import { type KubeObject, own } from '../../kube/object.ts';
 import { exceeds } from '../../model/pod/amounts.ts';
 import { type EffectivePod, type PodContainer, specPath } from '../../model/pod/effective-pod.ts';
+import { validatesStatefulSets } from '../../model/pod/makers.ts';
 import { nameOfPlace } from '../../model/pod/violation.ts';
 import { bestGuessFor } from '../../graph/typos.ts';
 import { claimTemplatesOf } from '../../model/resources/claim-templates.ts';
@@ -17,9 +18,6 @@ import { settingAmounts } from '../../model/resources/fixes.ts';
 const LONGEST_NAME = 52;
 /** The hash is a 32-bit number in decimal, so now and then it is a digit or two shorter. */
 const LONGEST_LUCKY_NAME = 54;
-
-/** From then on a new StatefulSet's template is validated, as any other workload's is. */
-const FIRST_RELEASE_THAT_VALIDATES = 34;
 
 export function isPortName(name: string): boolean {
   return portName(name) === undefined;
@@ -32,7 +30,7 @@ export function checkStatefulSet(
 ): void {
   checkName(object.metadata.name ?? '', found);
   // One that is stored may be older than the release.
-  const isValidated = (versions.cluster ?? 0) >= FIRST_RELEASE_THAT_VALIDATES && !hasPassedApiServer(write);
+  const isValidated = validatesStatefulSets(versions.cluster) && !hasPassedApiServer(write);
   checkClaimTemplates(object, pod, found);
   for (const container of pod.containers) {
     if (isValidated) continue;

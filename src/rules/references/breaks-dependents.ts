@@ -1,4 +1,4 @@
-import { defineRule, type Target } from '../../engine/rule.ts';
+import { asTarget, defineRule, type Target } from '../../engine/rule.ts';
 import type { Operation } from '../../delivery/write.ts';
 import { namespaces } from '../../facts/namespaces.ts';
 import { limitRanges, resourceQuotas } from '../../facts/resource-limits.ts';
@@ -23,7 +23,7 @@ import { limitFaults, podSecurityFaults } from './tightenings.ts';
 const SCALED = SERVING.filter(({ kind }) => kind !== 'DaemonSet');
 
 function on(operations: readonly Operation[], ...types: readonly ResourceType[]): Target[] {
-  return types.map(({ group, kind, resource }) => ({ group, kind, resource, operations }));
+  return types.map((type) => ({ ...asTarget(type), operations }));
 }
 
 /** The built-in kinds that some of the table's rows lead to. */

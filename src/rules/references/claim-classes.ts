@@ -5,6 +5,7 @@ import type { Context } from '../../engine/rule.ts';
 import { type Claim, claims, storageClasses, type Volume, volumes } from '../../facts/claims.ts';
 import type { Workload } from '../../facts/workloads.ts';
 import { hasOperatorNearby } from '../../graph/evidence.ts';
+import { isMadeByHand } from '../../graph/references/claim-class.ts';
 import { editing, named, quoted } from '../../graph/references/edits.ts';
 import { comesLater, resolveUses } from '../../graph/references/faults.ts';
 import { formatPath } from '../../kube/field-path.ts';
@@ -19,8 +20,6 @@ import { podTemplateOf } from '../../kube/workload.ts';
 import { isIdle } from '../../model/pod/makers.ts';
 import { someOf } from '../../util/phrases.ts';
 import { mismatchesOf, mismatchFault } from './named-volumes.ts';
-
-const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
 /** By class while it is free, and by its claim once it has one. */
 const byTaker = memoized((all: readonly Volume[]) =>
@@ -84,7 +83,7 @@ export function claimClassFault(reference: Reference, context: Context): Fault |
 
   const fitting = free.flatMap((volume) => (fits(volume, claim) && volume.spec?.storageClassName) || []);
   const usable = classes.filter(
-    ({ provisioner, metadata }) => provisioner !== NO_PROVISIONER || fitting.includes(metadata.name ?? ''),
+    ({ provisioner, metadata }) => !isMadeByHand(provisioner) || fitting.includes(metadata.name ?? ''),
   );
   const best = typo ?? (classes.find(isDefaultClass) ?? usable[0])?.metadata.name ?? fitting[0];
   const lack = name

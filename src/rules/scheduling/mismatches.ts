@@ -4,6 +4,7 @@ import { setField, type Step } from '../../engine/fix.ts';
 import type { Node } from '../../facts/nodes.ts';
 import type { PathSegments } from '../../kube/field-path.ts';
 import { own } from '../../kube/object.ts';
+import type { Requirement } from '../../kube/selector.ts';
 import { specPath } from '../../model/pod/effective-pod.ts';
 import type { PodTemplate } from '../../kube/workload.ts';
 import { editsBetween, isTypo } from '../../graph/typos.ts';
@@ -19,7 +20,6 @@ import {
   meets,
   NODE_NAME,
   REQUIRED,
-  type Requirement,
   someTermHolds,
   type Topology,
   untolerated,

@@ -9,12 +9,11 @@ import { placeOf } from '../../kube/object.ts';
 import type { NodePool } from '../../facts/nodes.ts';
 import { own } from '../../kube/object.ts';
 import { parseQuantity } from '../../kube/quantity.ts';
+import { allows, type Requirement } from '../../kube/selector.ts';
 import {
-  allows,
   HOSTNAME,
   labelOf,
   NODE_NAME,
-  type Requirement,
   someTermHolds,
   untolerated,
 } from '../../model/scheduling/constraints.ts';

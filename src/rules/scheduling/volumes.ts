@@ -12,7 +12,8 @@ import {
 import type { Need } from '../../facts/fact.ts';
 import { Unknown } from '../../facts/source.ts';
 import type { PathSegments } from '../../kube/field-path.ts';
-import { storageClassOf } from '../../graph/references/claim-class.ts';
+import { isMadeByHand, storageClassOf } from '../../graph/references/claim-class.ts';
+import type { Requirement } from '../../kube/selector.ts';
 import { type EffectivePod, isMounted, specPath } from '../../model/pod/effective-pod.ts';
 import {
   type Constraints,
@@ -22,7 +23,6 @@ import {
   meets,
   PREFERRED,
   REQUIRED,
-  type Requirement,
   requirementsOf,
   someTermHolds,
 } from '../../model/scheduling/constraints.ts';
@@ -97,10 +97,6 @@ function staysTogether(pod: EffectivePod, context: Context): boolean {
       ({ podAffinityTerm: term }) => term.topologyKey === HOSTNAME && selectsSiblings(term, pod, context),
     )
   );
-}
-
-function isMadeByHand(provisioner: string | undefined): boolean {
-  return provisioner === undefined || provisioner === 'kubernetes.io/no-provisioner';
 }
 
 function reachOf(volume: Volume | undefined): Requirement[][] | undefined {

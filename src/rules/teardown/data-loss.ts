@@ -5,7 +5,7 @@ import { isPrunedByGitOps } from '../../delivery/together.ts';
 import { advising, command } from '../../engine/command.ts';
 import type { Fault } from '../../engine/finding.ts';
 import { setField } from '../../engine/fix.ts';
-import { type Context, defineRule } from '../../engine/rule.ts';
+import { asTarget, type Context, defineRule } from '../../engine/rule.ts';
 import { claims, reclaimedVolumes } from '../../facts/claims.ts';
 import { crds } from '../../facts/crds.ts';
 import { CUSTOM_RESOURCES, customResources } from '../../facts/custom-resources.ts';
@@ -18,7 +18,6 @@ import { type Field, fieldsAt, formatPath } from '../../kube/field-path.ts';
 import { specOf } from '../../kube/kinds.ts';
 import { kindAndName, type KubeObject } from '../../kube/object.ts';
 import { namespaceFlag } from '../../model/kubectl.ts';
-import { asTarget } from '../../model/scaling/neighbours.ts';
 import { someOf } from '../../util/phrases.ts';
 import { deleteOf, isUnguarded } from './guard.ts';
 

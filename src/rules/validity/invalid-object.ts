@@ -20,6 +20,7 @@ import { isBuiltInGroup } from '../../model/apis/kubernetes-apis.ts';
 import { resourceFor } from '../../model/apis/resource-name.ts';
 import { MUTATOR_NEEDS, mutatorOf } from '../../model/created-pod/mutators.ts';
 import { podPath } from '../../model/pod/effective-pod.ts';
+import { validatesStatefulSets } from '../../model/pod/makers.ts';
 import { unless } from '../../util/phrases.ts';
 import { type Constraint, CONSTRAINTS, flawsUnder, metadataAt, OF_EVERY_KIND } from './constraints.ts';
 import { dryRunFaults } from './dry-runs.ts';
@@ -30,8 +31,6 @@ import { mismatchOf, wrongTypes } from './wrong-types.ts';
 
 const PLACEHOLDER = /\{\w+\}|<[\w -]+>|__[A-Z_]+__/;
 const MOST_FLAWS = 10;
-/** Until then the API server checked little of a StatefulSet's template, and `pod-cannot-start` does. */
-const FIRST_RELEASE_THAT_VALIDATES_STATEFUL_SETS = 34;
 const TEMPLATE_CONSTRAINTS = metadataAt('metadata');
 const CUSTOM_CONSTRAINTS: readonly Constraint[] = [['metadata.name', subdomain]];
 
@@ -110,8 +109,7 @@ function* refusals(context: Context): Iterable<Fault | Unknown> {
 
 /** A quantity that cannot be read stops any object. */
 function isInUncheckedTemplate({ path, problem }: Flaw, { write, versions }: Context): boolean {
-  const isValidated =
-    write.kind !== 'StatefulSet' || (versions.cluster ?? 0) >= FIRST_RELEASE_THAT_VALIDATES_STATEFUL_SETS;
+  const isValidated = write.kind !== 'StatefulSet' || validatesStatefulSets(versions.cluster);
   return (
     !isValidated &&
     /^spec\.(template\.spec|volumeClaimTemplates)/.test(formatPath(path)) &&

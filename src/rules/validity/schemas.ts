@@ -1,4 +1,5 @@
 // Finds the schema that an object will be held to, and what in the object departs from it.
+import { isLocalConfig } from '../../delivery/marks.ts';
 import type { Context } from '../../engine/rule.ts';
 import { crdOfKind, crds, crdSchemas } from '../../facts/crds.ts';
 import type { Need } from '../../facts/fact.ts';
@@ -147,5 +148,5 @@ function isBase64(text: string): boolean {
 
 /** A file that no cluster is sent as it stands. */
 export function isNotAsApplied(object: KubeObject): boolean {
-  return 'sops' in object || object.metadata.annotations?.['config.kubernetes.io/local-config'] !== undefined;
+  return 'sops' in object || isLocalConfig(object);
 }

@@ -1,4 +1,5 @@
 import type { Fault } from '../../../engine/finding.ts';
+import { distinctSteps } from '../../../engine/fix.ts';
 import { apiServices } from '../../../facts/api-services.ts';
 import { crds } from '../../../facts/crds.ts';
 import { CUSTOM_RESOURCES } from '../../../facts/custom-resources.ts';
@@ -10,7 +11,6 @@ import { isNamespace, placeOf } from '../../../kube/object.ts';
 import { targetWords } from '../../../model/kubectl.ts';
 import { WEBHOOK_FACTS } from '../dependents.ts';
 import { command } from '../../../engine/command.ts';
-import { linesOf, type Step } from '../../../engine/fix.ts';
 import { BACKEND_NEEDS } from '../backends.ts';
 import { type Cause, type Tracing, whileStuck } from './cause.ts';
 import type { Terminating } from '../../../engine/unfinished-deletes.ts';
@@ -39,28 +39,24 @@ export function traceOf(terminating: Terminating, tracing: Tracing): Fault | und
   if (causes.every(({ isUnderWay }) => isUnderWay)) return undefined;
   if (!timer.isOverdue(terminating.since) && !causes.some(({ isCertain }) => isCertain)) return undefined;
 
-  const told = distinct(causes.map(({ text }) => text));
+  const told = distinctSteps(causes.map(({ text }) => text));
   const more = told.length > MOST_TOLD ? [`and ${told.length - MOST_TOLD} more`] : [];
-  const lastResorts = distinct(causes.flatMap(({ lastResort }) => lastResort ?? []));
+  const lastResorts = distinctSteps(causes.flatMap(({ lastResort }) => lastResort ?? []));
   return {
     path: 'metadata.deletionTimestamp',
     // The date, not the age, so that a published Report changes only when its cause does.
     message: `stuck in Terminating since ${terminating.since}: ${[...told.slice(0, MOST_TOLD), ...more].join('; ')}`,
     fix: [
-      distinct(causes.map(({ advice }) => advice))
+      distinctSteps(causes.map(({ advice }) => advice))
         .slice(0, MOST_TOLD)
         .join('; '),
-      ...distinct(causes.flatMap(({ commands = [] }) => commands)),
+      ...distinctSteps(causes.flatMap(({ commands = [] }) => commands)),
       ...(lastResorts.length > 0
         ? ['# Last resort, as it skips the clean-up and may leave things behind:']
         : []),
       ...lastResorts.map((lastResort) => command`# ${lastResort}`),
     ],
   };
-}
-
-function distinct<S extends Step>(steps: readonly S[]): S[] {
-  return [...new Map(steps.map((step) => [linesOf(step).join('\n'), step])).values()];
 }
 
 function rootCauses(terminating: Terminating, tracing: Tracing, followed: Set<Terminating>): Cause[] {
