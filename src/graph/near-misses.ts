@@ -53,7 +53,11 @@ function isAlsoNamed(target: Named, { object }: Context): boolean {
 function isUnused(target: Named, { batch }: Context): boolean {
   const uses = usesIn(batch).uses.get(targetOf(target)) ?? [];
   const isConfiguration = target.to === CONFIG_MAP || target.to === SECRET;
-  return uses.every(({ row }) => row.isNoUse) && !(isConfiguration && isSpelt(batch, target.name));
+  if (!uses.every(({ row }) => row.isNoUse)) return false;
+  if (!isConfiguration) return true;
+  // Such a mark as `grafana_dashboard: "1"` is there for a program to find it by.
+  const { labels = {} } = batch.find(target.to, target.name, target.namespace)?.metadata ?? {};
+  return !isSpelt(batch, target.name) && !Object.values(labels).some((value) => /^(1|true)$/.test(value));
 }
 
 function isInternal({ to, namespace }: Wanted, name: string, context: Context): boolean {
@@ -142,15 +146,23 @@ export function byMaker(wanted: Wanted, context: Context): NearMiss | undefined 
   return meant && meant.name !== name && isUnused(meant, context) ? meant : undefined;
 }
 
+const isRepository = memoized((batch: ObjectSet) => batch.objects.some(batch.isBuilt));
+
+/**
+ * A batch that makes the namespace shows all its Gateways, however many routes use them. A repository that deploys
+ * a whole cluster shows all its stores of secrets, but not the classes that operators bring.
+ */
+function showsAll({ to, namespace }: Wanted, batch: ObjectSet): boolean {
+  if (namespace !== undefined) return batch.find(namespaces, namespace) !== undefined;
+  return !to.comesWithOperator && isRepository(batch);
+}
+
 /** What the batch brings and nothing uses was brought for something. */
 export function byDisuse(wanted: Wanted, context: Context): NearMiss | undefined {
   const { to, name, namespace, parts = [] } = wanted;
   const { batch } = context;
   const pools = [namesOf(batch.ofKind(to, namespace)), namesSuppliedInBatch(wanted, context)];
-  // A batch that makes the namespace shows all its Gateways, however many routes use them. One that holds a
-  // shared object of the whole cluster, such as a store of secrets, is where those are kept.
-  const isAllThereIs =
-    to.isShared === true && (namespace === undefined || batch.find(namespaces, namespace) !== undefined);
+  const isAllThereIs = to.isShared === true && showsAll(wanted, batch);
   const couldServe = (other: string): boolean => {
     const found: Keyed | undefined = batch.projected(to.fact ?? namespaces).get(other, namespace);
     const whole = batch.find(to, other, namespace);
@@ -168,7 +180,8 @@ export function byDisuse(wanted: Wanted, context: Context): NearMiss | undefined
   const all = pools.flatMap((names) => names.slice(0, MOST_COMPARED));
   const [first, second] = all.length < MOST_COMPARED || isAllThereIs ? all.filter(couldServe) : [];
   if (first === undefined || (second !== undefined && !isAllThereIs)) return undefined;
-  if (isAllThereIs) return named(wanted, first, all.length === 1 ? 'unused' : 'others');
+  if (isAllThereIs)
+    return named(wanted, first, all.length === 1 && namespace !== undefined ? 'unused' : 'others');
   // Secrets are often made by hand, so only its keys show that this one is meant.
   const showsNothing = to === SECRET && (parts.length === 0 || !batch.find(to, first, namespace));
   return showsNothing || namespace === undefined ? undefined : named(wanted, first, 'unused');

@@ -1,6 +1,7 @@
 import t from 'tap';
 import { matchAll } from '../support/match.ts';
 import { substitute } from '../../src/repository/flux/substitute.ts';
+import { manifest } from '../support/objects.ts';
 import {
   chartFrom,
   configMap,
@@ -318,6 +319,26 @@ t.test('Flux', needsRenderers(), async (t) => {
       ]);
     },
   );
+
+  t.test("with no cluster, a repository's stores of secrets are taken to be all", async (t) => {
+    const eso = (kind: string, name: string, spec = {}) =>
+      manifest('external-secrets.io/v1', kind, name, { spec });
+    const { findings } = await rendered(
+      {
+        'cluster/all.yaml': ['a', 'b'].map((name) =>
+          fluxKustomization(name, { path: `./${name}`, targetNamespace: 'shop' }),
+        ),
+        'a/all.yaml': eso('ClusterSecretStore', 'bitwarden'),
+        'b/all.yaml': eso('ExternalSecret', 'web', {
+          secretStoreRef: { kind: 'ClusterSecretStore', name: 'vault' },
+        }),
+      },
+      { rules: ['missing-reference'], snapshot: undefined },
+    );
+    matchAll(t, findings, [
+      { message: /only others, such as "bitwarden"/, fix: /^create the ClusterSecretStore "vault"$/ },
+    ]);
+  });
 
   t.test("a null in a release's values removes the chart's default", async (t) => {
     const release = (values: object) =>

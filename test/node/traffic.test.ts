@@ -161,23 +161,46 @@ t.test('requests on a real node', needs, async (t) => {
   }
 
   async function otherProtocol(name: string) {
-    const wrong = service(WEB, { port: { targetPort: 8080, protocol: 'UDP' } });
-    const later = service(WEB, { metadata: 'later' });
-    const findings = await applied(name, [
-      web,
-      workload({ metadata: 'client', labels: { app: 'client' }, pod: httpd() }),
-      wrong,
-      later,
-    ]);
+    // On the node's own network, this pod stands in front of CoreDNS.
+    const ports = [{ containerPort: 53, protocol: 'UDP' }];
+    const dns = workload({
+      pod: podSpec({ image: HTTPD_IMAGE, ports, command: ['sleep', '3600'] }, { hostNetwork: true }),
+      spec: { strategy: { type: 'Recreate' } },
+    });
+    const client = workload({ metadata: 'client', labels: { app: 'client' }, pod: httpd() });
+    const wrong = service(WEB, { port: { port: 53, targetPort: 53 } });
+    const findings = await applied(name, [dns, client, wrong]);
     matchAll(t, findings, [{ rule: 'port-mismatch' }]);
-    await outcomeOf(cluster, name);
-    const answers = async (host: string) =>
-      (await inPod(name, 'deployment/client', `timeout 2 wget -qO- http://${host}`)).status === 0;
+    await cluster.apply(
+      [service(WEB, { metadata: 'later', port: { port: 53, targetPort: 53, protocol: 'UDP' } })],
+      '-n',
+      name,
+    );
+    const answers = async (server: string) => {
+      const { clusterIP } = (await cluster.get('service', server, '-n', name)).spec;
+      const lookUp = `timeout 2 nslookup -type=a kubernetes.default.svc.cluster.local ${clusterIP}`;
+      return (await inPod(name, 'deployment/client', lookUp)).status === 0;
+    };
     await eventually('the Service that came later to answer', () => answers('later'));
-    t.notOk(await answers('web'), 'the one with the other protocol does not');
+    t.notOk(await answers('web'), 'the one that passes on TCP does not');
     await cluster.kubectl(['delete', 'service', 'web', '-n', name]);
     await applied(name, [followFixes(wrong, [findings[0].fix]).edited]);
     t.ok(await eventually('the mended Service to answer', () => answers('web')));
+  }
+
+  async function literalVariables(name: string) {
+    const env = Object.entries({ URL: '//$(HOST)', HOST: 'db', PATH: '/bin:$(PATH)', ME: '$(HOSTNAME)' });
+    const findings = await applied(name, [
+      workload({ pod: httpd({ env: env.map(([name, value]) => ({ name, value })) }) }),
+    ]);
+    matchAll(
+      t,
+      findings,
+      ['HOST', 'PATH', 'HOSTNAME'].map((one) => ({ message: `$(${one}) stays literal` })),
+    );
+    await outcomeOf(cluster, name);
+    const { stdout } = await inPod(name, 'deployment/web', 'echo "$URL $PATH $ME"');
+    t.equal(stdout, '//$(HOST) /bin:$(PATH) $(HOSTNAME)\n');
   }
 
   async function serviceOfASet(name: string) {
@@ -198,6 +221,7 @@ t.test('requests on a real node', needs, async (t) => {
     sharedLabels('shared-labels'),
     misspeltName('misspelt-name'),
     otherProtocol('other-protocol'),
+    literalVariables('literal-variables'),
     serviceOfASet('set-service'),
   ]);
 });

@@ -2,6 +2,7 @@ import t from 'tap';
 import { applyFixes } from '../support/fixes.ts';
 import { judge, type Manifests, SILENT } from '../support/judge.ts';
 import { matchAll } from '../support/match.ts';
+import { manifest } from '../support/objects.ts';
 import { workload } from '../support/pods/manifests.ts';
 import { binding, definition, role } from '../support/references.ts';
 
@@ -74,11 +75,16 @@ t.test('accounts', async (t) => {
 
 t.test('a Role for what belongs to no namespace', async (t) => {
   const nodes = granting(' nodes', 'storage.k8s.io storageclasses', ' pods');
+  const wide = { ...nodes, kind: 'ClusterRole' };
+  const bound = manifest(nodes.apiVersion, 'ClusterRoleBinding', 'web', {
+    roleRef: { kind: wide.kind, name: 'web' },
+  });
+  t.equal((await check([nodes, wide])).findings.length, 2, 'a ClusterRole that nothing binds');
   matchAll(t, (await check(nodes)).findings, [
     { message: /^nodes belong/ },
     { message: /^storageclasses belong/ },
   ]);
-  t.strictSame(await check([nodes, { ...nodes, kind: 'ClusterRole' }]), SILENT, 'a ClusterRole has them too');
+  t.strictSame(await check([nodes, wide, bound]), SILENT, 'a ClusterRole has them too');
   t.strictSame(await check(granting(' namespaces', 'example.com nodes')), SILENT);
   t.strictSame(
     await judge(nodes, { rule: 'ineffective-rbac', cluster: [], request: {} }),

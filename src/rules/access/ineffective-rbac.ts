@@ -27,7 +27,7 @@ export const ineffectiveRbac = defineRule({
   explanation: `RBAC takes any text, so a mistake grants nothing, and shows only as a 403 in a pod's log. The rule finds:
 
 - a resource in the singular, misspelt, or in an API group that does not have it, unless the role also grants the right one
-- in files or a release, a Role for what belongs to no namespace, such as nodes, with no ClusterRole beside it that has that
+- in files or a release, a Role for what belongs to no namespace, such as nodes, with no ClusterRoleBinding beside it that grants that
 - a binding to the account \`default\`, which no workload uses, while a workload runs as an account with no binding
 - in files, a workload that runs as \`default\`, while the bound account of its own name is used by none
 

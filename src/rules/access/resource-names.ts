@@ -4,7 +4,7 @@ import { setField } from '../../engine/fix.ts';
 import type { Context, Resource } from '../../engine/rule.ts';
 import { rulesAllowing } from '../../facts/authorizer.ts';
 import { type Crd, crds } from '../../facts/crds.ts';
-import { clusterRoles, type Role, roles } from '../../facts/rbac.ts';
+import { type Binding, clusterRoleBindings, clusterRoles, type Role, roles } from '../../facts/rbac.ts';
 import { inSource } from '../../graph/references/sources.ts';
 import { rulesGiving } from '../../graph/rights.ts';
 import { correctionOf } from '../../graph/typos.ts';
@@ -136,6 +136,9 @@ const GRANTED_IN_A_NAMESPACE = ['namespaces', 'podsecuritypolicies', 'clusterrol
 export function* scopeFaults({ object, write, batch }: Context): Iterable<Fault> {
   const role: Role = object;
   if (write.kind !== roles.kind) return;
+  const bound = batch
+    .ofKind(clusterRoleBindings)
+    .flatMap(({ roleRef }: Binding) => batch.find(clusterRoles, roleRef?.name ?? '') ?? []);
   for (const [index, { apiGroups = [], resources = [], verbs = [] }] of (role.rules ?? []).entries()) {
     const lost = resources.filter((resource) =>
       KUBERNETES_APIS.some(
@@ -144,9 +147,7 @@ export function* scopeFaults({ object, write, batch }: Context): Iterable<Fault>
           apiGroups.includes(group) &&
           isClusterScoped(group, kind) &&
           !GRANTED_IN_A_NAMESPACE.includes(its) &&
-          batch
-            .ofKind(clusterRoles)
-            .every((other) => rulesGiving(other, { verbs, group, resource }).length === 0),
+          bound.every((other) => rulesGiving(other, { verbs, group, resource }).length === 0),
       ),
     );
     if (lost.length === 0) continue;

@@ -1,4 +1,5 @@
 import type { Fault } from '../../engine/finding.ts';
+import type { Fix } from '../../engine/fix.ts';
 import { defineRule } from '../../engine/rule.ts';
 import { Unknown } from '../../facts/source.ts';
 import { correctionOf } from '../../graph/typos.ts';
@@ -17,6 +18,9 @@ const EXPANDS =
 
 const IN_HTTP_PROBES = 'readinessProbe|livenessProbe|startupProbe.httpGet.httpHeaders[].value';
 
+/** By the kubelet, and by the controller of an indexed Job. */
+const ALWAYS_SET = /^KUBERNETES_|^JOB_COMPLETION_INDEX$/;
+
 const defining = (...variables: string[]): string =>
   exampleDeployment(`${PLAIN_CONTAINER}\n    env:\n${variables.map((one) => `      - ${one}`).join('\n')}`);
 const [URL, HOST] = ['{name: URL, value: "http://$(HOST)/"}', '{name: HOST, value: db}'];
@@ -28,7 +32,7 @@ export const unexpandedVariable = defineRule({
   explanation: `The kubelet expands \`$(NAME)\` from the variables above it, and otherwise leaves the text as it is, with no Event.
 The rule finds:
 
-- \`$(NAME)\` in a variable above the definition of \`NAME\`, or a typo away from a name that is defined
+- \`$(NAME)\` in a variable above the definition of \`NAME\`, in \`NAME\` itself, as in \`PATH=/opt/bin:$(PATH)\`, or with no such variable
 - \`\${NAME}\` or \`$NAME\` in a command or its arguments, with no shell to expand it
 - \`$(NAME)\` in such a command when the container has no such variable, or in a probe's header, where nothing is expanded
 - one name twice: the last wins, a later \`kubectl apply\` patches the wrong one, and a server-side apply fails
@@ -50,28 +54,27 @@ function* faultsOf(pod: EffectivePod, container: PodContainer): Iterable<Fault |
   const { env = [], envFrom = [], command = [], args = [] } = container.spec;
   const names = env.map(({ name }) => name);
   const at = (...path: PathSegments): string => formatPath(specPath(pod, container, ...path));
-  const fault = (path: string, problem: string, fix: string): Fault => {
+  const fault = (path: string, problem: string, fix: Fix): Fault => {
     const message = `in ${nameOfPlace({ container })}, ${problem}`;
     // The program may expand the text itself, as make does.
     return { path, message, fix, certainty: 'likely', identity: message };
   };
 
   /** Why a name stays literal, and the fix. `defined` is how many variables come before it. */
-  function lackOf(
-    name: string,
-    path: string,
-    defined: number,
-    isFinal: boolean,
-  ): [string, string] | undefined {
+  function lackOf(name: string, path: string, defined: number, isFinal: boolean): [string, Fix] | undefined {
     const index = names.indexOf(name);
     if (index > defined)
       return [`${name} is defined below it`, `move ${name} above ${names[defined]} in ${at('env')}`];
-    if (index >= 0 || !/^[A-Z]/.test(name) || name.startsWith('KUBERNETES_')) return undefined;
+    if (index === defined)
+      return ["the kubelet does not see the image's variables", `in ${path}, write the whole value`];
+    if (index >= 0 || !/^[A-Z]/.test(name) || ALWAYS_SET.test(name)) return undefined;
     const meant = correctionOf(name, names);
     if (meant) return [`there is only ${meant}`, `in ${path}, write $(${meant})`];
-    return isFinal && /^[A-Z\d_]{2,}$/.test(name)
-      ? ["only the container's own env is expanded", `define ${name} in ${at('env')}`]
-      : undefined;
+    if (!isFinal || !/^[A-Z\d_]{2,}$/.test(name)) return undefined;
+    return [
+      "the container's env lacks it, unless a webhook adds it",
+      [`define ${name} in ${at('env')}`, { or: `write $$(${name})`, if: 'the program is to get that text' }],
+    ];
   }
 
   function* undefinedIn(
@@ -84,14 +87,15 @@ function* faultsOf(pod: EffectivePod, container: PodContainer): Iterable<Fault |
       const lack = name && lackOf(name, path, defined, isFinal);
       if (!lack) continue;
       const isLink = isServiceVariable(name) && !names.includes(name) && !correctionOf(name, names);
-      yield envFrom.length > 0 || isLink
+      yield isLink || envFrom.some(({ prefix = '' }) => name.startsWith(prefix))
         ? new Unknown('may-be-supplied', `${isLink ? 'a Service' : 'envFrom'} may define ${name}`)
         : fault(path, `$(${name}) stays literal, as ${lack[0]}`, lack[1]);
     }
   }
 
   for (const [index, { name, value = '', valueFrom }] of env.entries()) {
-    if (value.includes('$(')) yield* undefinedIn(value, at('env', index, 'value'), index);
+    if (value.includes('$('))
+      yield* undefinedIn(value, at('env', index, 'value'), index, !value.includes('\n'));
     // The second may be meant to build on the first, or to replace it only where its key is there.
     const isOptional = (valueFrom?.configMapKeyRef ?? valueFrom?.secretKeyRef)?.optional;
     if (names.indexOf(name) < index && !value.includes(`$(${name})`) && !isOptional)

@@ -5,9 +5,9 @@ import type { Context } from '../../engine/rule.ts';
 import type { Fact } from '../../facts/fact.ts';
 import { Unknown } from '../../facts/source.ts';
 import { MIDDLEWARES } from '../../graph/references/route-rows.ts';
-import { correctionOf } from '../../graph/typos.ts';
+import { correctionOf, similarTo } from '../../graph/typos.ts';
 import { formatPath } from '../../kube/field-path.ts';
-import { memoized } from '../../kube/indexing.ts';
+import { memoized, withName } from '../../kube/indexing.ts';
 import type { KubeObject } from '../../kube/object.ts';
 import { unless } from '../../util/phrases.ts';
 
@@ -36,15 +36,21 @@ export function* middlewareFaults({ object, write, facts }: Context): Iterable<F
   for (const item of added) {
     const id = item.replace(PROVIDER, '');
     if (item !== id && reads.some(({ objects }) => idsOf(objects).includes(id))) continue;
-    const meant = reads.map(({ objects }) => meantBy(id, objects, write.namespace)).find(Boolean);
+    const meant = reads
+      .map(({ objects }) => plainlyMeant(id, objects) ?? (unknown ? undefined : perhapsMeant(id, objects)))
+      .find((other) => other !== undefined && !listed.includes(other + PROVIDER));
     if (unknown && (unknown.lookUp ?? !meant)) return yield unknown;
+    const create = `create that Middleware, and name it as NAMESPACE-NAME${PROVIDER}`;
     const path = ['metadata', 'annotations', ANNOTATION];
     yield {
       path: formatPath(path),
       message: `no Middleware is called "${item}", so Traefik drops the Ingress's routes${unless(unknown && 'the cluster has one')}`,
       fix: meant
-        ? setField(path, listed.map((other) => (other === item ? meant + PROVIDER : other)).join())
-        : `create that Middleware, and name it as NAMESPACE-NAME${PROVIDER}`,
+        ? [
+            setField(path, listed.map((other) => (other === item ? meant + PROVIDER : other)).join()),
+            { or: create },
+          ]
+        : create,
       // Traefik can be set to name them otherwise, and a chart or an operator may bring one.
       certainty: 'likely',
       secondLook: !meant,
@@ -53,10 +59,15 @@ export function* middlewareFaults({ object, write, facts }: Context): Iterable<F
   }
 }
 
-/** The usual mistakes are to leave out the namespace or the provider, and to name the wrong namespace. */
-function meantBy(id: string, all: readonly KubeObject[], namespace?: string): string | undefined {
-  const named = all.filter(({ metadata: { name } }) => id === name || id.endsWith(`-${name}`));
-  const nearest = named.find(({ metadata }) => metadata.namespace === namespace) ?? named[0];
+/** The usual mistakes are a typo, and to leave out the provider or the namespace. */
+function plainlyMeant(id: string, all: readonly KubeObject[]): string | undefined {
+  const [namesake, second] = withName(all, id) ?? [];
   if (idsOf(all).includes(id)) return id;
-  return correctionOf(id, idsOf(all)) ?? (nearest && idOf(nearest));
+  return namesake && !second ? idOf(namesake) : correctionOf(id, idsOf(all));
+}
+
+/** One of that name in another namespace may be another Middleware, unless the cluster shows that there is none. */
+function perhapsMeant(id: string, all: readonly KubeObject[]): string | undefined {
+  const namesake = all.find(({ metadata: { name } }) => `-${id}`.endsWith(`-${name}`));
+  return namesake ? idOf(namesake) : similarTo(id, idsOf(all));
 }

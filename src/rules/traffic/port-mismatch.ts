@@ -15,10 +15,17 @@ import {
   portsOf,
   targetNumberOf,
 } from '../../graph/selection/ports.ts';
-import { isService, type Selection, SERVICE_SELECTOR, targetsOf } from '../../graph/selection/selection.ts';
+import {
+  isService,
+  labelsOf,
+  type Selection,
+  SERVICE_SELECTOR,
+  targetsOf,
+} from '../../graph/selection/selection.ts';
 import { fieldsAt, formatPath } from '../../kube/field-path.ts';
 import { groupBy } from '../../kube/indexing.ts';
 import { kindAndName, nameOf } from '../../kube/object.ts';
+import { hasLabels } from '../../kube/selector.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { podPath } from '../../model/pod/effective-pod.ts';
 import { exampleDeployment, PLAIN_CONTAINER } from '../../model/pod/examples.ts';
@@ -39,7 +46,7 @@ A container need not declare its ports, so the rule speaks only where all of thi
 - the Service has one port
 - no argument, variable, probe or ConfigMap of the pod holds the number, and the image does not expose it
 
-The rule also reports a Service that sends only TCP to a port that its pods declare only for UDP, or the reverse.
+The rule also reports a Service that sends only TCP to a port that its pods declare only for UDP.
 
 Where a ConfigMap or Secret that Toerail cannot see may hold the number, the check is undecided. That does not go for
 port 80, or where a probe shows which port the pod serves. Images are read only for the hosts of \`bad-image\`.`,
@@ -93,25 +100,35 @@ function* targetPortFaults(context: Context): Iterable<Fault | Unknown> {
   }
 }
 
-/** A Service's port is TCP unless it says otherwise, whatever the pod declares. */
+/** A Service's port is TCP unless it says otherwise. The reverse shows nothing, as a pod's protocol is only a note. */
 function* protocolFaults(context: Context, selection: Selection): Iterable<Fault> {
-  const { object } = context;
+  const { object, write, facts } = context;
   const { owner } = selection;
-  const declared = workloadsSelectedBy(context, selection).flatMap(portsOf);
-  const offered = portsOf(owner);
-  for (const [index, port] of offered.entries()) {
+  const selectedOnes = workloadsSelectedBy(context, selection);
+  const declared = selectedOnes.flatMap(portsOf);
+  if (declared.every(({ protocol }) => protocol === 'TCP')) return;
+
+  const others = facts
+    .listSoFar(labelledServices, write.namespace)
+    .objects.filter(({ metadata }) => metadata.name !== owner.metadata.name)
+    .filter(
+      ({ spec }) => spec?.selector && selectedOnes.some((one) => hasLabels(labelsOf(one), spec.selector)),
+    );
+  const offered = [owner, ...others].flatMap(portsOf);
+  for (const [index, port] of portsOf(owner).entries()) {
     const number = targetNumberOf(port);
     const protocols = declared.flatMap((one) => (one.number === number ? one.protocol : []));
+    const [protocol] = protocols;
+    if (!protocol || port.protocol !== 'TCP' || protocols.includes('TCP')) continue;
     // Whoever offers both has thought about it, and a pod need not declare both.
-    const isMeant = offered.some((one) => targetNumberOf(one) === number && protocols.includes(one.protocol));
-    if (!number || protocols.length === 0 || isMeant) continue;
+    if (offered.some((one) => targetNumberOf(one) === number && one.protocol === protocol)) continue;
     const path = ['spec', 'ports', index, 'protocol'];
     yield {
       path: owner === object ? formatPath(path) : portsFieldOf(object),
-      message: `${nameOf(owner)} sends ${port.protocol} to port ${number}, which its pods declare only for ${protocols[0]}, so no traffic will arrive${unless(UNDECLARED)}`,
+      message: `${nameOf(owner)} passes on only TCP to port ${number}, which its pods declare only for ${protocol}, so their traffic will not arrive${unless('they serve TCP too')}`,
       fix: inSource(context, [
-        editOf(owner, setField(path, protocols[0]), object),
-        { or: `set protocol: ${port.protocol} on that containerPort`, if: 'the pod serves that' },
+        editOf(owner, setField(path, protocol), object),
+        { or: `declare containerPort ${number} a second time, for TCP`, if: 'the pod serves that' },
       ]),
       certainty: 'likely',
     };

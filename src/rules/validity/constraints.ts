@@ -14,7 +14,6 @@ import type {
   V1ServiceSpec,
   V2HorizontalPodAutoscalerSpec,
 } from '@kubernetes/client-node';
-import type { Certainty } from '../../engine/finding.ts';
 import { childOf, valueAt } from '../../kube/edits.ts';
 import { type Field, fieldsAt, formatPath, type PathSegments } from '../../kube/field-path.ts';
 import {
@@ -35,7 +34,8 @@ import { eitherOf, someOf } from '../../util/phrases.ts';
 import type { Flaw } from './schema-faults.ts';
 
 /** The field that is wrong, where that is not the one that was tested, and what is wrong with it. */
-type Problem = string | readonly [field: PathSegments, problem: string, certainty?: Certainty];
+type Problem =
+  string | readonly [field: PathSegments, problem: string, more?: Partial<Pick<Flaw, 'certainty' | 'fix'>>];
 
 /** A pattern for `fieldsAt`, which ends in `{}` to test the keys of a map, and the test of each field there. */
 export type Constraint = readonly [
@@ -307,7 +307,14 @@ export const CONSTRAINTS: Readonly<Record<string, readonly Constraint[]>> = {
       'spec.rules[].http.paths[]',
       // Older releases' schemas do not say so. Charts leave it null for their user to fill in.
       (path: Partial<V1HTTPIngressPath>) =>
-        !path.pathType && [['pathType'], 'is required', hadNull(path, 'pathType') ? 'likely' : 'certain'],
+        !path.pathType && [
+          ['pathType'],
+          'is required',
+          {
+            certainty: hadNull(path, 'pathType') ? 'likely' : 'certain',
+            fix: 'set pathType: ImplementationSpecific on that path, which matches as older Ingresses did',
+          },
+        ],
     ],
     ['spec.rules[].http.paths[].backend', withOneOf('service', 'resource')],
     ['spec.rules[].http.paths[].backend.service.name', dnsLabel],
@@ -385,13 +392,13 @@ export function flawsUnder(constraints: readonly Constraint[], root: Field, obje
 }
 
 function flawAt(holder: PathSegments, found: Problem): Flaw {
-  const [below, problem, certainty] = typeof found === 'string' ? [[], found] : found;
+  const [below, problem, more] = typeof found === 'string' ? [[], found] : found;
   const path = [...holder, ...below];
   return {
     path,
     problem,
-    certainty,
     fix: `${problem.startsWith('is required') ? 'set' : 'correct'} ${formatPath(path)}`,
+    ...more,
   };
 }
 

@@ -15,7 +15,7 @@ for (const [container, message, fix] of [
   [{ env: HOST, args: ['--db=${DB_HOST}'] }, /no shell/, /write \$\(DB_HOST\)/],
   [{ env: HOST, command: ['app', '$DB_HOST'] }, /no shell/, /command, write/],
   [{ env: env('DB_HOST=a', 'DB_HOST=hunter2') }, /set twice/, /keep one/],
-  [{ args: ['--name=$(HOSTNAME)'] }, /only the container's own env/, /^define HOSTNAME in/],
+  [{ args: ['--name=$(HOSTNAME)'] }, /env lacks it/, /^define HOSTNAME in/],
   [
     {
       env: HOST,
@@ -33,8 +33,11 @@ for (const [container, message, fix] of [
 for (const [name, container] of Object.entries({
   'in order': { env: env('DB_HOST=db', 'URL=//$(DB_HOST)') },
   escaped: { env: env('URL=$$(DB_HOST)', 'DB_HOST=db') },
-  'envFrom, with nothing amiss': { env: env('URL=$(DB_HOST)'), envFrom: [{ secretRef: { name: 'db' } }] },
-  'a Service link': { env: env('URL=$(REDIS_SERVICE_HOST)') },
+  'envFrom, with nothing amiss': {
+    env: env('DB_HOST=db', 'URL=$(DB_HOST)'),
+    envFrom: [{ secretRef: { name: 'db' } }],
+  },
+  "a Job's index": { args: ['--shard=$(JOB_COMPLETION_INDEX)'] },
   'a Service link in an argument': {
     args: ['--api=$(KUBERNETES_SERVICE_HOST):$(KUBERNETES_PORT_443_TCP_PORT)'],
   },
@@ -58,3 +61,11 @@ isUndecided(
   /envFrom may define DB_HOST/,
 );
 isUndecided(t, await check({ args: ['--port=$(REDIS_PORT)'] }), /a Service may define REDIS_PORT/);
+
+const prefixed = [{ prefix: 'APP_', ...envFrom[0] }];
+for (const [container, message] of [
+  [{ env: env('PATH=/opt/bin:$(PATH)') }, /does not see the image's variables/],
+  [{ env: env('URL=//$(DB_HOST)') }, /env lacks it/],
+  [{ env: env('URL=//$(DB_HOST)'), envFrom: prefixed }, /env lacks it/],
+] as const)
+  matchAll(t, (await check(container)).findings, [{ message }]);

@@ -241,12 +241,20 @@ t.test("an Ingress's Middlewares", async (t) => {
   isUndecided(t, await about(old, {}), /nothing is known/);
 });
 
-t.test('with no cluster, files that hold a store of secrets are taken to hold all', async (t) => {
+t.test("with no cluster, an application's own objects say nothing of the platform's", async (t) => {
   const synced = (name: string) =>
     eso('ExternalSecret', { secretStoreRef: { kind: 'ClusterSecretStore', name } }, name);
-  const batch = [eso('ClusterSecretStore', {}, 'bitwarden'), synced('bitwarden'), synced('vault')];
-  matchAll(t, (await judge(batch, { rule: 'missing-reference' })).findings, [
-    { message: /no ClusterSecretStore "vault", but have "bitwarden"/, certainty: 'likely' },
-  ]);
-  isUndecided(t, await judge(synced('vault'), { rule: 'missing-reference' }), /nothing is known/);
+  const dashboard = manifest(
+    'v1',
+    'ConfigMap',
+    { name: 'panels', labels: { grafana_dashboard: '1' } },
+    { data: { a: 'b' } },
+  );
+  const annotations = { 'traefik.ingress.kubernetes.io/router.middlewares': 'edge-main@kubernetescrd' };
+  for (const batch of [
+    [eso('ClusterSecretStore', {}, 'vault'), synced('vault'), synced('aws')],
+    [dashboard, reading({ envFrom: [{ configMapRef: { name: 'settings' } }] })],
+    [traefik('Middleware'), manifest('networking.k8s.io/v1', 'Ingress', { name: 'web', annotations })],
+  ])
+    isUndecided(t, await judge(batch, { rule: 'missing-reference' }), /nothing is known/);
 });

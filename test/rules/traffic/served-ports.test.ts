@@ -100,12 +100,15 @@ t.test('a Service that sends the other protocol', async (t) => {
   const udp = { containerPort: 8080, protocol: 'UDP' };
   const syslog = web({ ports: [udp, { containerPort: 9000 }] });
   const { findings } = await check(service('web'), syslog);
-  matchAll(t, findings, [{ message: /sends TCP to port 8080, which its pods declare only for UDP/ }]);
+  matchAll(t, findings, [{ message: /only TCP to port 8080, which its pods declare only for UDP/ }]);
   t.strictSame(await check(applyFixes(service('web'), findings).edited, syslog), SILENT, 'the fix mends it');
   matchAll(t, (await check(syslog, service('web'), { request: {} })).findings, [
     { fix: /^in Service "web"/ },
   ]);
 
+  const ofUdp = service('udp', { protocol: 'UDP' });
+  t.strictSame(await check(service('web'), [syslog, ofUdp]), SILENT, 'another Service offers UDP');
+  t.strictSame(await check(ofUdp, web()), SILENT, 'the pod leaves its protocol out');
   const both = service('web');
   both.spec.ports.push({ name: 'udp', port: 80, targetPort: 8080, protocol: 'UDP' });
   t.strictSame(await check(both, syslog), SILENT, 'it offers both');

@@ -1,5 +1,6 @@
 // The working installs, made fit for a control plane that runs none of their pods.
 import { isHelmTest } from '../../../src/delivery/hooks.ts';
+import { namespace as namespaceNamed } from '../objects.ts';
 import { plainCluster, readInstalls } from '../installs.ts';
 
 /** The nodes, classes and namespaces that the installs expect. */
@@ -22,12 +23,18 @@ export function installs() {
       // ko builds these images, and fills in their names, before it applies a file.
       const all: any[] = JSON.parse(JSON.stringify(written).replaceAll('ko://', ''));
       const isCrd = ({ kind }: any) => kind === 'CustomResourceDefinition';
+      const [given, own] = [platformOfInstalls(), all.filter(({ kind }) => kind === 'Namespace')];
+      const isGiven = ({ kind, metadata }: any, among = given) =>
+        among.some((other) => other.kind === kind && other.metadata.name === metadata.name);
       const whole = all.filter(
-        (object) => !isCrd(object) && object.kind !== 'Namespace' && !isHelmTest(object),
+        (one) => !isCrd(one) && !own.includes(one) && !isHelmTest(one) && !isGiven(one),
+      );
+      const used = [...new Set(whole.flatMap(({ metadata }) => metadata.namespace ?? []))].map((one) =>
+        namespaceNamed(one),
       );
       return {
         crds: all.filter(isCrd).map(withOpenSchema),
-        namespaces: all.filter(({ kind }) => kind === 'Namespace'),
+        namespaces: [...own, ...used.filter((one) => !isGiven(one, [...given, ...own]))],
         whole,
         objects: whole.filter(({ kind }) => !CALLS_A_POD.test(kind)),
       };
