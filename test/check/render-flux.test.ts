@@ -5,6 +5,7 @@ import { manifest } from '../support/objects.ts';
 import {
   chartFrom,
   configMap,
+  COPIER_OF_APPS,
   fluxKustomization,
   gitRepository,
   helmRelease,
@@ -351,18 +352,9 @@ t.test('Flux', needsRenderers(), async (t) => {
   });
 
   t.test("components, and an ArtifactGenerator's copy", async (t) => {
-    const generator = {
-      apiVersion: 'source.extensions.fluxcd.io/v1beta1',
-      kind: 'ArtifactGenerator',
-      metadata: { name: 'split', namespace: 'shop' },
-      spec: {
-        sources: [{ alias: 'all', kind: 'GitRepository', name: 'flux-system' }],
-        artifacts: [{ name: 'apps', copy: [{ from: '@all/apps/**', to: '@artifact/' }] }],
-      },
-    };
     const { found, failed } = await rendered({
       'cluster/all.yaml': [
-        generator,
+        COPIER_OF_APPS,
         fluxKustomization('web', {
           sourceRef: { kind: 'ExternalArtifact', name: 'apps' },
           path: './web',

@@ -2,7 +2,13 @@
 import { join } from 'node:path';
 import t from 'tap';
 import { toerail } from '../support/cli.ts';
-import { application, chartFrom, fluxKustomization, helmRelease } from '../support/repositories/deployers.ts';
+import {
+  application,
+  chartFrom,
+  COPIER_OF_APPS,
+  fluxKustomization,
+  helmRelease,
+} from '../support/repositories/deployers.ts';
 import {
   chart,
   checkIn,
@@ -273,19 +279,10 @@ t.test('what is not built may hold what the rest needs', async (t) => {
 });
 
 t.test("a folder that is deployed through an ArtifactGenerator's copy is judged whole", async (t) => {
-  const generator = {
-    apiVersion: 'source.extensions.fluxcd.io/v1beta1',
-    kind: 'ArtifactGenerator',
-    metadata: { name: 'split', namespace: 'shop' },
-    spec: {
-      sources: [{ alias: 'all', kind: 'GitRepository', name: 'flux-system' }],
-      artifacts: [{ name: 'apps', copy: [{ from: '@all/apps/**', to: '@artifact/' }] }],
-    },
-  };
   const sourceRef = { kind: 'ExternalArtifact', name: 'apps' };
   const folder = write({
     'cluster/all.yaml': [
-      generator,
+      COPIER_OF_APPS,
       fluxKustomization('web', { sourceRef, path: './web' }),
       fluxKustomization('self', { path: './cluster' }),
     ],

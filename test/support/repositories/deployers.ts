@@ -42,3 +42,13 @@ export const configMap = (name: string, data: object) => ({
 
 export const applicationSet = (name: string, generators: object[], template: object, more = {}) =>
   object('argoproj.io/v1alpha1', 'ApplicationSet', 'argocd')(name, { generators, template, ...more });
+
+/** It copies the folder `apps` into the ExternalArtifact of that name. */
+export const COPIER_OF_APPS = object(
+  'source.extensions.fluxcd.io/v1beta1',
+  'ArtifactGenerator',
+  'shop',
+)('split', {
+  sources: [{ alias: 'all', kind: 'GitRepository', name: 'flux-system' }],
+  artifacts: [{ name: 'apps', copy: [{ from: '@all/apps/**', to: '@artifact/' }] }],
+});
