@@ -32,6 +32,11 @@ export function sourcesOf({ spec }: KubeObject): { source: unknown; field: (stri
   return dry ? [{ source: dry, field: ['spec', 'sourceHydrator', 'drySource'] }] : [];
 }
 
+/** Until it is built, nothing shows what such a deployer brings. What others deploy is among the files. */
+export function deploysChart(deployer: KubeObject): boolean {
+  return deployer.kind === 'HelmRelease' || sourcesOf(deployer).some(({ source }) => textAt(source, 'chart'));
+}
+
 /** A folder of some Git repository that is deployed, and what is done to its objects. */
 export interface DeployedPath {
   path: string;

@@ -5,6 +5,7 @@ import type { KubeObject } from '../kube/object.ts';
 import { Manifest } from '../manifests/read.ts';
 import { withCleanUp } from '../util/interrupts.ts';
 import { buildError } from './build/failures.ts';
+import { deploysChart, isDeployer } from './deployers.ts';
 import { type Batch, itemOf, type Plan, undeployedBatch } from './plan.ts';
 import type { DeployedFolder } from './deployed-folders.ts';
 import { namespaceSetBy } from './kustomize/kustomizations.ts';
@@ -165,7 +166,8 @@ function resourcesApartFrom(
     .filter(({ file }) => !built.has(disk.shown(file)))
     .flatMap(({ file, changers }) =>
       disk.manifestsIn(file).map(({ object }) => movedTo(namespaceSetBy(changers), object) ?? object),
-    );
+    )
+    .filter((object) => !isDeployer(object) || deploysChart(object));
 }
 
 /** A Component that nothing here includes is for others to, and cannot be built alone. */

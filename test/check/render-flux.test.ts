@@ -3,6 +3,7 @@ import { matchAll } from '../support/match.ts';
 import { substitute } from '../../src/repository/flux/substitute.ts';
 import { manifest } from '../support/objects.ts';
 import {
+  application,
   chartFrom,
   configMap,
   COPIER_OF_APPS,
@@ -339,6 +340,23 @@ t.test('Flux', needsRenderers(), async (t) => {
     matchAll(t, findings, [
       { message: /only others, such as "bitwarden"/, fix: /^create the ClusterSecretStore "vault"$/ },
     ]);
+  });
+
+  t.test('an Application that is not built excuses a name only if it deploys a chart', async (t) => {
+    const about = async (source: object) =>
+      rendered(
+        {
+          'apps/kustomization.yaml': { resources: ['web.yaml', 'gone.yaml'] },
+          'apps/web.yaml': application('web', { source: { repoURL: server.url, ...source } }),
+          'reader/kustomization.yaml': { namespace: 'shop', resources: ['reader.yaml'] },
+          'reader/reader.yaml':
+            deployment(false) + '          envFrom: [{configMapRef: {name: web-settings}}]\n',
+        },
+        { rules: ['missing-reference'] },
+      );
+    matchAll(t, (await about({ path: 'reader' })).findings, [{ message: /"web-settings" does not exist/ }]);
+    const { findings, undecided } = await about({ chart: 'web' });
+    t.strictSame([findings, undecided.some(({ reason }) => /not built may supply/.test(reason))], [[], true]);
   });
 
   t.test("a null in a release's values removes the chart's default", async (t) => {

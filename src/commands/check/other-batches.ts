@@ -6,7 +6,7 @@ import type { KubeObject } from '../../kube/object.ts';
 import { identityOf } from '../../output/baseline.ts';
 import type { PlacedFinding } from '../../output/report.ts';
 import type { Judgement, PlacedBatch } from './judge.ts';
-import { isDeployer, nameOfDeployer } from '../../repository/deployers.ts';
+import { deploysChart, isDeployer, nameOfDeployer } from '../../repository/deployers.ts';
 
 /** Several batches may bring these to one cluster, as when they use one component. */
 const SHARED_KINDS = /^(Namespace|CustomResourceDefinition|ConfigMap|Secret|(Git|Helm|OCI)Repository)$/;
@@ -55,8 +55,8 @@ export function unbuiltIn(all: readonly PlacedBatch[]): Write[] {
   return all
     .filter(({ isUndeployed }) => !isUndeployed)
     .flatMap(({ whyIncomplete, writes }) =>
-      writes.filter(({ kind, object }) =>
-        isDeployer(object) ? kind === 'HelmRelease' && !built.has(nameOfDeployer(object)) : whyIncomplete,
+      writes.filter(({ object }) =>
+        isDeployer(object) ? deploysChart(object) && !built.has(nameOfDeployer(object)) : whyIncomplete,
       ),
     );
 }

@@ -175,6 +175,11 @@ function nearMissFault(
   const steps = sign === 'others' ? [] : pointingAt(meant, uses, context);
   const isPlain = sign === 'typo' || sign === 'kind';
   const create = creating(context, uses);
+  const pointing = editing(context, reference, steps);
+  // Only its disuse speaks for it, so to name it could swap one application's object for another's.
+  const isGuessed =
+    sign === 'unused' &&
+    uses.every(({ row, parts }) => !row.suits && parts.every(({ what }) => what !== 'key'));
   return {
     ...fault,
     message: unseen
@@ -183,7 +188,9 @@ function nearMissFault(
     fix:
       steps.length === 0
         ? create
-        : [...editing(context, reference, steps), ...(isPlain ? [] : [{ or: create }])],
+        : isGuessed
+          ? [create, { or: pointing, if: `you meant ${quoted(meant.name)}` }]
+          : [...pointing, ...(isPlain ? [] : [{ or: create }])],
     certainty: certaintyOf(uses, context, unseen !== undefined || isInDoubt),
     secondLook: () => !isPlain && comesLater(reference, context),
   };

@@ -258,3 +258,14 @@ t.test("with no cluster, an application's own objects say nothing of the platfor
   ])
     isUndecided(t, await judge(batch, { rule: 'missing-reference' }), /nothing is known/);
 });
+
+t.test('an unused object with an unrelated name is offered only as the second way', async (t) => {
+  const batch = [
+    configMap('tunnel'),
+    configMap('flags'),
+    reading({ envFrom: ['flags', 'settings'].map((name) => ({ configMapRef: { name } })) }),
+  ];
+  matchAll(t, (await judge(batch, { rule: 'missing-reference' })).findings, [
+    { message: /an unused "tunnel"/, fix: /^create the ConfigMap "settings".*\nor, if you meant "tunnel"/ },
+  ]);
+});
