@@ -403,8 +403,9 @@ function flawAt(holder: PathSegments, found: Problem): Flaw {
 }
 
 function keyFlaw(map: PathSegments, key: string, found: Problem, { kind }: KubeObject): Flaw {
+  const problem = typeof found === 'string' ? found : found[1];
   // A bad line of an env file becomes a key of its Secret, and may well be a password.
   return kind === 'Secret' && map[0] !== 'metadata'
-    ? { path: map, problem: `has a key that ${String(found)}`, fix: 'correct that key' }
-    : flawAt([...map, key], `is a key that ${String(found)}`);
+    ? { path: map, problem: `has a key that ${problem}`, fix: 'correct that key' }
+    : flawAt([...map, key], `is a key that ${problem}`);
 }
