@@ -97,11 +97,15 @@ export async function releaseRows(toerail: Contestant, reviews: readonly Buffer[
     const timer = setInterval(() => {
       times.push(milliseconds(() => send(toerail, reviews[times.length % reviews.length]!)));
     }, 5);
-    await work.finally(() => clearInterval(timer));
+    await work.finally(() => {
+      clearInterval(timer);
+      return Promise.allSettled(times);
+    });
     return Promise.all(times);
   }
 
   const releaseTimes: number[] = [];
+  let fullyJudged = 0;
   async function judgeRelease(): Promise<void> {
     const start = performance.now();
     const { auditAnnotations, warnings = [] } = await send(toerail, release);
@@ -109,11 +113,13 @@ export async function releaseRows(toerail: Contestant, reviews: readonly Buffer[
     if (!auditAnnotations || /unjudged|not judged|cannot be/.test(warnings.join())) {
       throw new Error(`the release was not judged: ${warnings.join()}`);
     }
+    if (!warnings.join().includes('not fully judged')) fullyJudged += 1;
   }
 
   const samples = await interleaved(8, {
-    alone: () => smallReviewsDuring(pause(1500)),
-    beside: () => smallReviewsDuring(judgeRelease()),
+    alone: () => pause(500).then(() => smallReviewsDuring(pause(1500))),
+    // The last release has spent the server's burst of look-ups, which takes this long to come back.
+    beside: () => pause(5000).then(() => smallReviewsDuring(judgeRelease())),
   });
   const [alone, beside] = [quantile(samples.alone.flat(), 0.99), quantile(samples.beside.flat(), 0.99)];
   return [
@@ -124,6 +130,13 @@ export async function releaseRows(toerail: Contestant, reviews: readonly Buffer[
       result: `+${Math.round(beside - alone)} ms`,
       target: '< +50 ms',
       isMet: beside - alone < 50,
+    },
+    {
+      measure: 'Times that such a release was fully judged',
+      toerail: `${fullyJudged} of ${releaseTimes.length}`,
+      against: '',
+      result: '',
+      target: '',
     },
   ];
 }

@@ -7,6 +7,8 @@ import type { KubeObject } from '../kube/object.ts';
 
 /** Up to here single reads cost less, as the namespace may hold far more than the release. */
 const MOST_SINGLE_READS = 8;
+/** For a release that spans many namespaces, with a few objects in each. */
+const MOST_SINGLE_READS_IN_ALL = 64;
 
 const tableOf = memoized((objects: readonly KubeObject[]) => new ObjectTable(objects));
 
@@ -49,7 +51,8 @@ export class ReadByKind implements FactSource {
   #isOneOfMany(fact: Fact, name: string, namespace?: string): boolean {
     // Such a list is partial, or comes from a cache, and so proves no absence.
     if (fact.sample || (fact.slowToList && namespace === undefined)) return false;
-    if (this.release.ofKind(fact, namespace).length > MOST_SINGLE_READS) return true;
+    const [here, anywhere] = [this.release.ofKind(fact, namespace).length, this.release.ofKind(fact).length];
+    if (here > MOST_SINGLE_READS || (here > 1 && anywhere > MOST_SINGLE_READS_IN_ALL)) return true;
     const key = `${fact.key} ${namespace}`;
     const names = this.#readSingly.get(key) ?? new Set();
     this.#readSingly.set(key, names);

@@ -7,6 +7,7 @@ import { ObjectSet } from '../facts/object-set.ts';
 import { isTransient } from '../facts/source.ts';
 import { type UnreadObject, withUnread } from '../facts/unread-source.ts';
 import { groupBy } from '../kube/indexing.ts';
+import { counted } from '../util/phrases.ts';
 import { type Contents, contentsOf } from './contents.ts';
 import { inRelease, type Item, itemsOf } from './items.ts';
 import { UnreadableRelease } from './decode.ts';
@@ -24,14 +25,21 @@ const MOST_REVIEWS_AT_ONCE = 64;
 const oneAtATime = pLimit(1);
 const MOST_VALUES_OF_A_SMALL_RELEASE = 20_000;
 
-/** Judges the objects in a Helm release's record as one batch. Every finding is on the record. */
-export async function reviewRelease(record: Write, environment: Environment): Promise<Outcome> {
+/**
+ * Judges the objects in a Helm release's record as one batch. Every finding is on the record. No object is begun
+ * after `stopAt`, a time on the `performance.now()` clock, so that what was found by then is not lost.
+ */
+export async function reviewRelease(
+  record: Write,
+  environment: Environment,
+  stopAt = Infinity,
+): Promise<Outcome> {
   const stage = stageOf(record, environment.batch);
   if (!stage) return { findings: [], undecided: [] };
   try {
     const { outcome } = await oneAtATime(async () => {
       const contents = await contentsOf(record.object);
-      const judging = judgeContents(contents, record, stage, environment);
+      const judging = judgeContents(contents, record, stage, environment, stopAt);
       if (contents.values > MOST_VALUES_OF_A_SMALL_RELEASE) await judging;
       return { outcome: judging };
     });
@@ -47,6 +55,7 @@ async function judgeContents(
   record: Write,
   stage: Stage,
   outer: Environment,
+  stopAt: number,
 ): Promise<Outcome> {
   const items = await itemsOf(contents, record, stage, outer.source);
   const isGate = record.entryPoint === 'admission';
@@ -68,11 +77,11 @@ async function judgeContents(
   const removing = removes && reviewRemovals(record, stage, removes, items, { ...outer, source });
   const judge = judgeFor(record, stage, { ...outer, source }, { items, unread, removes });
   const applied = stage === 'rollback' ? [] : items;
-  const outcomes = await mapInTurns(kindsInTurn(applied), MOST_REVIEWS_AT_ONCE, async ({ item, index }) => ({
-    ...(await judge(item)),
-    item,
-    index,
-  }));
+  const begun = await mapInTurns(kindsInTurn(applied), MOST_REVIEWS_AT_ONCE, async ({ item, index }) =>
+    performance.now() < stopAt ? [{ ...(await judge(item)), item, index }] : [],
+  );
+  const outcomes = begun.flat();
+  const left = applied.length - outcomes.length;
   const removals = await removing;
   const { findings, undecided } = outcomeOn(record, [
     ...(removals?.outcomes ?? []),
@@ -80,7 +89,7 @@ async function judgeContents(
   ]);
   const gaps = [...contents.unread, ...(isGate ? undecided.filter(isTransient) : [])]
     .map(({ reason }) => reason)
-    .concat(removals?.gaps ?? []);
+    .concat(removals?.gaps ?? [], left > 0 ? `time ran out before ${counted(left, 'object')}` : []);
   const notice = gaps.length > 0 ? [notJudged(record, 'part', gaps, outer.kubeTarget)] : [];
   return { findings: [...notice, ...findings], undecided };
 }

@@ -56,7 +56,7 @@ export class Webhooks {
     try {
       if (write) {
         const environment = this.services.environmentUntil(deadline, true);
-        const decision = await decidedBy(answerBy, this.#decide(webhook, write, environment, deadline));
+        const decision = await decidedBy(answerBy, this.#decide(webhook, write, environment, timing));
         response = responseOf(request.uid, write, decision);
         result = decision === OUT_OF_TIME ? 'error' : resultOf(response);
         if (response.auditAnnotations) report(write, decision, environment.policy, this.services);
@@ -73,12 +73,19 @@ export class Webhooks {
     return response;
   }
 
-  #decide(webhook: WebhookName, write: Write, environment: Environment, deadline: number): Promise<Decision> {
+  #decide(
+    webhook: WebhookName,
+    write: Write,
+    environment: Environment,
+    { deadline, answerBy }: Timing,
+  ): Promise<Decision> {
     if (webhook === 'mutate') return mutate(write, environment);
     if (webhook === 'observe') return observe(write, environment, this.#writes, this.services.metrics);
     if (isPolicyConfigMap(write.object))
       return reviewPolicy(write, environment, this.services.policyHome, deadline);
-    if (isReleaseRecord(write.object)) return reviewRelease(write, environment);
+    // Past the deadline no object waits for a look-up, so most of the time that is left still goes to judging.
+    if (isReleaseRecord(write.object))
+      return reviewRelease(write, environment, answerBy - (answerBy - deadline) / 3);
     return (isWrittenAfterGate(write, environment) ? reviewAfterGate : review)(write, environment);
   }
 }

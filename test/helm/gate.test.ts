@@ -38,7 +38,7 @@ async function gate(record, scene: any = {}) {
   const request = entryPoint === 'admission' ? { user: 'ci', groups: [], dryRun: false } : undefined;
   const write = { ...writeOf(record, entryPoint, operation), request };
   const batch = [write, ...beside.map((other) => writeOf(other, entryPoint))];
-  return reviewRelease(write, request ? environment : withBatch(environment, batch));
+  return reviewRelease(write, request ? environment : withBatch(environment, batch), scene.stopAt);
 }
 const verdict = async (record, scene = {}) =>
   (await gate(record, scene)).findings.map(({ rule, action }) => `${action} ${rule}`).join();
@@ -299,4 +299,16 @@ t.test('through the server', async (t) => {
     new RegExp(`${PASSWORD}|templates/|PodDisruptionBudget|H4sI|SDRzS`),
     'and nothing of the record',
   );
+});
+
+t.test('a release that runs out of time keeps what was found, and says what is left', async (t) => {
+  const record = releaseRecord([cronJob, secret, budget()]);
+  t.notMatch(await verdict(record), /release-gate/);
+  let turns = 0;
+  // The gate compares the clock with this before each object, so the time is up after the first.
+  const { findings } = await gate(record, { stopAt: { valueOf: () => (turns++ < 1 ? Infinity : 0) } });
+  matchAll(t, findings, [
+    { action: 'warn', message: /not fully judged, as time ran out before 2 objects/ },
+    { action: 'deny', message: /CronJob "nightly"/ },
+  ]);
 });
