@@ -54,7 +54,8 @@ function finderBy(
 ): (names: readonly string[], keys: string[]) => string[] {
   const indexOf = memoized((names: readonly string[]) => {
     const index = new Map<string, string[]>();
-    for (const name of names) {
+    // In a file, an item of a list may lack the name that its type promises.
+    for (const name of names.filter(Boolean)) {
       for (const key of keysOf(name)) {
         const alike = index.get(key);
         if (!alike) index.set(key, [name]);

@@ -113,7 +113,7 @@ export function isNamespace({ group, kind }: Pick<ResourceType, 'group' | 'kind'
 }
 
 export function controllerOf(object: KubeObject): OwnerReference | undefined {
-  return object.metadata.ownerReferences?.find(({ controller }) => controller === true);
+  return object.metadata.ownerReferences?.find(({ controller, apiVersion }) => controller && apiVersion);
 }
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

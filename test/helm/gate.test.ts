@@ -312,3 +312,9 @@ t.test('a release that runs out of time keeps what was found, and says what is l
     { action: 'deny', message: /CronJob "nightly"/ },
   ]);
 });
+
+t.test('an owner with no apiVersion does not cost the rest of the release', async (t) => {
+  const ownerReferences = [{ kind: 'StatefulSet', name: 'db', controller: true }];
+  const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'db-0', ownerReferences } };
+  t.match(await verdict(releaseRecord([pod, cronJob])), 'deny removed-api');
+});

@@ -69,3 +69,8 @@ for (const [container, message] of [
   [{ env: env('URL=//$(DB_HOST)'), envFrom: prefixed }, /env lacks it/],
 ] as const)
   matchAll(t, (await check(container)).findings, [{ message }]);
+
+t.test('a variable with no name hides no typo', async (t) => {
+  const { findings } = await check({ env: [{ value: 'x' }, ...env('DB_HOST=a', 'URL=$(DB_HSOT)')] });
+  matchAll(t, findings, [{ message: /there is only DB_HOST/ }]);
+});
