@@ -19,7 +19,9 @@ t.test('the calls of an API server', needsCluster('1.34'), async (t) => {
   const calls: { webhook: string; install: string; resource: string }[] = [];
   const { ca, ...keyPair } = await newCertificate('localhost');
   const recorder = createServer(keyPair, async (incoming, outgoing) => {
-    const { request, ...review }: any = await json(incoming);
+    // A request may be half sent when the test ends.
+    const { request, ...review }: any = await json(incoming).catch(() => ({}));
+    if (!request) return;
     const [, install, webhook] = incoming.url!.split(/[/?]/);
     calls.push({ install, webhook, resource: request.resource.resource });
     outgoing.setHeader('content-type', 'application/json');

@@ -15,7 +15,9 @@ export interface Call {
 export async function mockApiServer(handle: (call: Call) => unknown) {
   const calls: Call[] = [];
   const server = createServer(async (request, response) => {
-    const body = await text(request);
+    // A request may be half sent when the test ends.
+    const body = await text(request).catch(() => undefined);
+    if (body === undefined) return;
     const { method = '', headers } = request;
     const call = {
       method,

@@ -61,6 +61,8 @@ export async function startComponents(cluster: Cluster) {
   const env = {
     PATH: [folder('bin'), ...programs.map(dirname), process.env.PATH].join(delimiter),
     HOME: folder('home'),
+    // The default is in /tmp, where two tests would meet.
+    ARGOCD_ASK_PASS_SOCK: join(folder('ask'), 'sock'),
     ARGOCD_FAKE_IN_CLUSTER: 'true',
     ARGOCD_GPG_ENABLED: 'false',
     ARGOCD_PLUGINSOCKFILEPATH: folder('plugins'),

@@ -25,8 +25,9 @@ export async function startInjector() {
   const server = createServer(
     await issueLeaf(authority, 'localhost', Date.now(), DAY),
     async (request, reply) => {
-      const review: any = await json(request);
-      if (!state.isUp) return void reply.writeHead(503).end();
+      // A controller's request may be half sent when the test ends.
+      const review: any = await json(request).catch(() => undefined);
+      if (!review || !state.isUp) return void reply.writeHead(503).end();
       const service = request.url!.slice(1).split('?')[0];
       const { proxy, init } = ADDITIONS[service.split('-')[0]];
       const patch = [
