@@ -4,6 +4,7 @@ import { setField } from '../../engine/fix.ts';
 import type { Context, Resource } from '../../engine/rule.ts';
 import { rulesAllowing } from '../../facts/authorizer.ts';
 import { type Crd, crds } from '../../facts/crds.ts';
+import type { ObjectSet } from '../../facts/object-set.ts';
 import { type Binding, clusterRoleBindings, clusterRoles, type Role, roles } from '../../facts/rbac.ts';
 import { inSource } from '../../graph/references/sources.ts';
 import { rulesGiving } from '../../graph/rights.ts';
@@ -132,13 +133,16 @@ export function* resourceFaults(context: Context): Iterable<Fault> {
 /** Rights to these that a Role can give: over its own namespace, or to use, bind or escalate one there. */
 const GRANTED_IN_A_NAMESPACE = ['namespaces', 'podsecuritypolicies', 'clusterroles'];
 
+const boundClusterRolesIn = memoized((batch: ObjectSet) =>
+  batch
+    .ofKind(clusterRoleBindings)
+    .flatMap(({ roleRef }: Binding) => batch.find(clusterRoles, roleRef?.name ?? '') ?? []),
+);
+
 /** Only a whole change shows that no ClusterRole gives the right as well, as charts' often do. */
 export function* scopeFaults({ object, write, batch }: Context): Iterable<Fault> {
   const role: Role = object;
   if (write.kind !== roles.kind) return;
-  const bound = batch
-    .ofKind(clusterRoleBindings)
-    .flatMap(({ roleRef }: Binding) => batch.find(clusterRoles, roleRef?.name ?? '') ?? []);
   for (const [index, { apiGroups = [], resources = [], verbs = [] }] of (role.rules ?? []).entries()) {
     const lost = resources.filter((resource) =>
       KUBERNETES_APIS.some(
@@ -147,7 +151,9 @@ export function* scopeFaults({ object, write, batch }: Context): Iterable<Fault>
           apiGroups.includes(group) &&
           isClusterScoped(group, kind) &&
           !GRANTED_IN_A_NAMESPACE.includes(its) &&
-          bound.every((other) => rulesGiving(other, { verbs, group, resource }).length === 0),
+          boundClusterRolesIn(batch).every(
+            (other) => rulesGiving(other, { verbs, group, resource }).length === 0,
+          ),
       ),
     );
     if (lost.length === 0) continue;

@@ -15,16 +15,10 @@ import {
   portsOf,
   targetNumberOf,
 } from '../../graph/selection/ports.ts';
-import {
-  isService,
-  labelsOf,
-  type Selection,
-  SERVICE_SELECTOR,
-  targetsOf,
-} from '../../graph/selection/selection.ts';
+import { isService, labelsOf, SERVICE_SELECTOR, targetsOf } from '../../graph/selection/selection.ts';
 import { fieldsAt, formatPath } from '../../kube/field-path.ts';
 import { groupBy } from '../../kube/indexing.ts';
-import { kindAndName, nameOf } from '../../kube/object.ts';
+import { kindAndName, type KubeObject, nameOf } from '../../kube/object.ts';
 import { hasLabels } from '../../kube/selector.ts';
 import { podTemplateOf } from '../../kube/workload.ts';
 import { podPath } from '../../model/pod/effective-pod.ts';
@@ -72,10 +66,10 @@ function* targetPortFaults(context: Context): Iterable<Fault | Unknown> {
   const { object } = context;
   for (const selection of keepsItsPorts(context) ? [] : servicesAround(context)) {
     const { owner } = selection;
-    yield* protocolFaults(context, selection);
+    const all = workloadsSelectedBy(context, selection);
+    yield* protocolFaults(context, owner, all);
     const [port, second] = portsOf(owner);
     const number = port && !second && targetNumberOf(port);
-    const all = number ? workloadsSelectedBy(context, selection) : [];
     const [workload] = all;
     const served = workload && onlyPortOf(workload);
     if (
@@ -101,10 +95,12 @@ function* targetPortFaults(context: Context): Iterable<Fault | Unknown> {
 }
 
 /** A Service's port is TCP unless it says otherwise. The reverse shows nothing, as a pod's protocol is only a note. */
-function* protocolFaults(context: Context, selection: Selection): Iterable<Fault> {
+function* protocolFaults(
+  context: Context,
+  owner: KubeObject,
+  selectedOnes: readonly KubeObject[],
+): Iterable<Fault> {
   const { object, write, facts } = context;
-  const { owner } = selection;
-  const selectedOnes = workloadsSelectedBy(context, selection);
   const declared = selectedOnes.flatMap(portsOf);
   if (declared.every(({ protocol }) => protocol === 'TCP')) return;
 
